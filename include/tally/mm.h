@@ -1,0 +1,178 @@
+/* SPDX-License-Identifier: MIT */
+/*
+ * Address spaces: a tree of areas says what may be there, and page tables what is there so far.
+ *
+ * Lifetime: each task holds a reference to its mm, and so does a visitor such as /proc.
+ * Locking:  mm->lock guards the areas, the page tables and the counters. Any access to user memory
+ *           may take it, so nothing that is taken under it may be held across a user copy:
+ *
+ *               a file's own lock
+ *                 mm_list_lock
+ *                   mm->lock (a parent's, then its new child's)
+ *                     what a driver takes in mmap and in its vm_operations
+ *                       page_cache.lock, vmalloc_lock, a slab class's lock, the page pool's lock
+ *
+ *           Files are put, and the perf hooks called, only after mm->lock is dropped.
+ */
+#pragma once
+
+#include <asm/pgtable.h>
+#include <tally/atomic.h>
+#include <tally/cleanup.h>
+#include <tally/list.h>
+#include <tally/mutex.h>
+#include <tally/types.h>
+
+struct file;
+struct page_cache;
+struct task;
+struct vm_area;
+
+enum vm_flags {
+	VM_READ = 1 << 0, /* these three equal PROT_READ, PROT_WRITE and PROT_EXEC */
+	VM_WRITE = 1 << 1,
+	VM_EXEC = 1 << 2,
+	VM_SHARED = 1 << 3,
+	VM_NEVER_WRITE = 1 << 4, /* shared, from a file not open for writing */
+	VM_GROWSDOWN = 1 << 5,
+	VM_LOCKED = 1 << 6,
+	VM_NORESERVE = 1 << 7,
+	VM_DONTCOPY = 1 << 8,	/* a child does not get the area */
+	VM_WIPEONFORK = 1 << 9, /* a child gets it empty */
+	VM_DONTSPLIT = 1 << 10, /* calls on a part of the area give EINVAL */
+	VM_ACCESS = VM_READ | VM_WRITE | VM_EXEC,
+};
+
+/*
+ * A mapping of pages that a driver owns. They must stay until the close of the last area.
+ * All three are called under area->mm->lock. Such an area never grows or merges.
+ */
+struct vm_operations {
+	/* Page @index of the file, or NULL for SIGBUS. Asked again at the first write. */
+	void *(*page)(struct vm_area *area, unsigned long index, bool write);
+	/* Fork, a split or a move has made one more area. mmap itself does not call this. */
+	void (*open)(struct vm_area *area);
+	void (*close)(struct vm_area *area);
+};
+
+/*
+ * A file's mmap method gets an area with the first group filled in, under mm->lock. It may add
+ * flags, and sets either @cache or @ops; with neither, the mapping is anonymous memory. Once it has
+ * returned 0, the mapping cannot fail.
+ */
+struct vm_area {
+	struct mm *mm;
+	unsigned long start, end;
+	unsigned long pgoff; /* the page of the file that is at @start */
+	unsigned int flags;
+	struct file *file; /* held; NULL for anonymous memory */
+
+	struct page_cache *cache;
+	const struct vm_operations *ops;
+	void *private;
+
+	/* The subtree below this area: see mm/area_tree.c. */
+	struct vm_area *child[2];
+	unsigned long lowest, highest, widest_gap;
+	unsigned int height;
+};
+
+#define MM_AUXV_WORDS 40
+
+/* Where exec put things. Only brk changes afterwards. */
+struct mm_layout {
+	unsigned long start_code, end_code, start_data, end_data;
+	unsigned long start_brk, brk;
+	unsigned long start_stack;
+	unsigned long arg_start, arg_end, env_start, env_end;
+	unsigned long mmap_top;
+	unsigned long sigreturn;
+	unsigned long auxv[MM_AUXV_WORDS]; /* pairs, up to AT_NULL */
+};
+
+/* The size of the areas, in pages. */
+struct mm_usage {
+	unsigned long total, data, stack, exec, locked;
+	unsigned long nr_areas;
+};
+
+struct mm {
+	struct pgtable pgtable;
+	atomic_t users;
+	struct list_head link; /* under mm_list_lock */
+	struct file *exe_file; /* held; constant */
+
+	struct mutex lock;
+	struct vm_area *areas;
+	struct vm_area *removed; /* to be freed when the lock is dropped */
+	struct mm_usage usage;
+	unsigned long pinned, peak_total, peak_rss; /* in pages */
+	unsigned int default_flags;		    /* VM_LOCKED after mlockall(MCL_FUTURE) */
+	struct mm_layout layout;
+};
+
+void mm_init(void);
+
+/* For fork, exit and the scheduler. */
+int mm_fork(struct task *child, unsigned long clone_flags);
+void mm_exit(struct task *task);
+
+/* With interrupts off. NULL leaves no user memory mapped. */
+static inline void mm_switch(struct mm *next)
+{
+	pgtable_switch(next ? &next->pgtable : NULL);
+}
+
+/* Another task's address space, or NULL if it has none. mm_put() may sleep. */
+struct mm *task_get_mm(struct task *task);
+void mm_put(struct mm *mm);
+
+DEFINE_FREE(mm_put, struct mm *, if (_T) mm_put(_T))
+
+/* Where a signal handler returns to. */
+static inline unsigned long mm_sigreturn_address(const struct mm *mm)
+{
+	return mm->layout.sigreturn;
+}
+
+/* Resident pages: all of them, those that are not a file's, and the most there have been. */
+static inline unsigned long mm_rss(const struct mm *mm)
+{
+	return mm->pgtable.nr_owned + mm->pgtable.nr_borrowed;
+}
+
+static inline unsigned long mm_anon_rss(const struct mm *mm)
+{
+	return mm->pgtable.nr_owned;
+}
+
+static inline unsigned long mm_peak_rss(const struct mm *mm)
+{
+	return mm_rss(mm) > mm->peak_rss ? mm_rss(mm) : mm->peak_rss;
+}
+
+/* Equal for two addresses, in any processes, that name the same word of memory. */
+struct futex_key {
+	unsigned long object, offset;
+};
+
+int mm_futex_key(const u32 __user *address, bool shared, struct futex_key *key);
+
+/* An area as /proc/PID/maps and the MMAP records show it. */
+struct mm_mapping {
+	unsigned long start, end;
+	u64 offset;	    /* in bytes */
+	unsigned int flags; /* enum vm_flags */
+	struct file *file;
+	const char *name; /* without a file: "[heap]", "[stack]" and the like, or NULL */
+};
+
+/* Describes the first area that ends above @address. The caller puts mapping->file, if any. */
+bool mm_next_mapping(struct mm *mm, unsigned long address, struct mm_mapping *mapping);
+
+/* Reads any address space, paging in as needed. Returns the number of bytes read. */
+size_t mm_read(struct mm *mm, unsigned long address, void *buffer, size_t size);
+
+/* Counts a driver's pages against RLIMIT_MEMLOCK, or gives -EPERM. Both under mm->lock. */
+int mm_pin(struct mm *mm, unsigned long pages);
+void mm_unpin(struct mm *mm, unsigned long pages);

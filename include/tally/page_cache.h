@@ -1,0 +1,42 @@
+/* SPDX-License-Identifier: MIT */
+/*
+ * The contents of a file, or of shared anonymous memory: a sparse array of pages that can be
+ * mapped.
+ *
+ * A zeroed struct page_cache is empty. Bytes past the size are zero.
+ *
+ * Locking: the owner lets one writer in at a time (prepare_write, extend, truncate, punch). Readers
+ *          and page faults take only the spinlock inside, so the owner may touch user memory
+ *          under its own lock.
+ */
+#pragma once
+
+#include <tally/spinlock.h>
+#include <tally/types.h>
+
+#define PAGE_CACHE_MAX_SIZE 0x7fffffffffffffffUL
+
+struct page_cache {
+	spinlock_t lock; /* guards the rest; size and nr_pages may be read without it */
+	u8 height;
+	bool was_mapped;
+	void *root;
+	u64 size;
+	unsigned long nr_pages;
+};
+
+/* Page @index, for the caller to page_put(); NULL for a hole. */
+void *page_cache_find(struct page_cache *cache, unsigned long index);
+/* The same, but fills a hole with zeros. NULL means that there is no space. */
+void *page_cache_prepare_write(struct page_cache *cache, unsigned long index);
+/* After a write: raises the size to @size, if it is less. */
+void page_cache_extend(struct page_cache *cache, u64 size);
+
+/* These two take the pages that they drop out of every address space, and may sleep. */
+void page_cache_truncate(struct page_cache *cache, u64 size);
+void page_cache_punch(struct page_cache *cache, u64 start, u64 end);
+
+/* Frees the pages of a cache that nobody uses any more. */
+void page_cache_release(struct page_cache *cache);
+
+unsigned long nr_cached_pages(void);

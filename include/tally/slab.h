@@ -1,0 +1,36 @@
+/* SPDX-License-Identifier: MIT */
+/*
+ * The kernel's heap. Nothing here sleeps, and all of it may be called from an interrupt.
+ *
+ * Small sizes are rounded up to 16 bytes only, so no structure needs a cache of its own. Memory is
+ * aligned to 16 bytes. Anything larger than a page is contiguous in virtual memory alone.
+ */
+#pragma once
+
+#include <tally/cleanup.h>
+#include <tally/types.h>
+
+/* NULL means that memory ran out. Any size is allowed, zero too. */
+void *kmalloc(size_t size) __attribute__((malloc, alloc_size(1), assume_aligned(16)));
+void kfree(const void *object);
+
+DEFINE_FREE(kfree, void *, if (_T) kfree(_T))
+
+static inline void *kzalloc(size_t size)
+{
+	void *object = kmalloc(size);
+
+	return object ? __builtin_memset(object, 0, size) : NULL;
+}
+
+static inline void *kcalloc(size_t count, size_t size)
+{
+	size_t total;
+
+	return __builtin_mul_overflow(count, size, &total) ? NULL : kzalloc(total);
+}
+
+/* Returns what every CPU has set aside, so that nr_free_pages() is exact. Needs interrupts on. */
+void slab_drain(void);
+
+unsigned long nr_slab_pages(void);

@@ -1,0 +1,58 @@
+/* SPDX-License-Identifier: MIT */
+/*
+ * What the rest of the kernel asks of the file systems. Their insides are in fs/internal.h.
+ *
+ * Lock order: inode->io_lock, a pipe's or the terminal's mutex  (held across user copies)
+ *               an address space's lock
+ *                 name_lock                                     (all names and mounts)
+ *                   spinlocks: files->lock, inode->lock
+ */
+#pragma once
+
+#include <tally/file.h>
+#include <uapi/fs.h>
+#include <uapi/stat.h>
+
+/* Device numbers are kept as stat(2) shows them. */
+#define MKDEV(major, minor) (((major) << 8) | ((minor)&0xff) | (((minor) & ~0xffU) << 12))
+#define MAJOR(dev)	    (((dev) >> 8) & 0xfff)
+#define MINOR(dev)	    (((dev)&0xff) | (((dev) >> 12) & 0xfff00))
+
+/* Boot, in this order; the initcalls may run any time after the first. */
+void fs_init(void);
+int cpio_unpack(const void *start, size_t size, const char **why);
+int fs_start_init(void);
+
+/*
+ * Opens a regular file that the caller may execute, and keeps writers out while it is open.
+ * @at_flags: AT_EMPTY_PATH and AT_SYMLINK_NOFOLLOW. Returns an error pointer on failure.
+ */
+struct file *open_exec(int dirfd, const char *name, int at_flags);
+
+/* Copies a path from user space into a kmalloc() buffer, or returns an error pointer. */
+char *getname(const char __user *name);
+
+/* Reads a file from open_exec(). Takes no sleeping lock. Short only at the end of the file. */
+ssize_t kernel_read(struct file *file, void *buf, size_t count, loff_t pos);
+
+/* Never sleeps. */
+void file_stat(const struct file *file, struct stat *stat);
+/* MS_NOSUID, MS_NOEXEC and the like. */
+unsigned int file_mount_flags(const struct file *file);
+
+/*
+ * Writes the file's path, as /proc/PID/maps shows it, at the end of @buf. Returns its start, or
+ * -ENAMETOOLONG as an error pointer. Takes name_lock.
+ */
+char *file_path(const struct file *file, char *buf, size_t size);
+
+/* A character device. Registered at boot, it appears in devtmpfs. */
+struct char_device {
+	const char *name;
+	unsigned int number;
+	unsigned int mode;
+	const struct file_operations *ops;
+	struct char_device *next;
+};
+
+void char_device_register(struct char_device *device);

@@ -1,0 +1,22 @@
+/* SPDX-License-Identifier: MIT */
+/* Interrupts. A handler runs with interrupts masked, on the stack of the task it interrupted. */
+#pragma once
+
+#include <tally/fdt.h>
+
+struct pt_regs;
+
+typedef void irq_handler_t(struct pt_regs *regs);
+
+/*
+ * Attaches @handler to entry @index of the node's "interrupts". Returns the interrupt's number,
+ * or -ENOENT. It stays masked until irq_enable(), which a per-CPU one needs on each CPU.
+ */
+int irq_request(fdt_node_t node, unsigned int index, irq_handler_t *handler, const char *name);
+void irq_enable(unsigned int irq);
+
+/* For the exception entry, boot and smp.c. */
+void irq_dispatch(struct pt_regs *regs);
+void irq_init(void);
+void irq_init_cpu(void);
+void irq_send_ipi(unsigned int cpu);

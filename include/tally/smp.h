@@ -1,0 +1,45 @@
+/* SPDX-License-Identifier: MIT */
+/* CPUs, and work for another one. Per-CPU data is an array indexed by cpu_id(). */
+#pragma once
+
+#include <asm/cpu.h>
+#include <tally/list.h>
+
+#define NR_CPUS CONFIG_NR_CPUS
+
+/* CPUs 0 to nr_cpus - 1 are online, from before the first initcall for ever. */
+extern unsigned int nr_cpus;
+
+#define for_each_cpu(cpu) for (unsigned int cpu = 0; cpu < nr_cpus; cpu++)
+
+static inline unsigned long online_cpus(void)
+{
+	return GENMASK(nr_cpus - 1, 0);
+}
+
+/*
+ * Runs @function on @cpu, or on every CPU, with interrupts off there, and waits for it. The
+ * caller is a task with interrupts on and no spinlock held.
+ */
+void smp_call(unsigned int cpu, void (*function)(void *), void *argument);
+void smp_call_all(void (*function)(void *), void *argument);
+
+/* Makes @cpu leave user space or its idle sleep. Any context. */
+void smp_kick(unsigned int cpu);
+
+/*
+ * For code that runs under any lock and so cannot wake anyone: @work->run is called soon, in an
+ * interrupt on this CPU with no lock held, and before this CPU returns to user space. Each CPU
+ * needs its own struct. Queueing it again before it runs does nothing.
+ */
+struct deferred_work {
+	void (*run)(struct deferred_work *work);
+	struct deferred_work *next;
+	bool queued;
+};
+
+void defer_work(struct deferred_work *work);
+
+/* For the interrupt controller, boot and panic. */
+void smp_interrupt(void);
+void smp_stop_others(void);

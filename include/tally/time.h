@@ -1,0 +1,81 @@
+/* SPDX-License-Identifier: MIT */
+/* Clocks in nanoseconds, and one-shot timers. */
+#pragma once
+
+#include <asm/counter.h>
+#include <tally/list.h>
+#include <uapi/time.h>
+
+struct pt_regs;
+
+#define NSEC_PER_USEC 1000ULL
+#define NSEC_PER_MSEC 1000000ULL
+#define NSEC_PER_SEC  1000000000ULL
+#define KTIME_NEVER   U64_MAX
+#define USER_HZ	      100 /* the unit of times(2) and /proc */
+
+/* Nanoseconds are (counter * clock_mult) >> CLOCK_SHIFT, with no offset and no rounding. */
+#define CLOCK_SHIFT 24
+extern u32 clock_mult;
+
+/* CLOCK_MONOTONIC, which is also the raw and the boot-time clock. */
+static inline u64 ktime_get(void)
+{
+	return ((unsigned __int128)counter_read() * clock_mult) >> CLOCK_SHIFT;
+}
+
+u64 ktime_get_real(void);
+void ktime_set_real(u64 now);
+
+/* Saturates at KTIME_NEVER. */
+static inline u64 ktime_add(u64 a, u64 b)
+{
+	return a + b < a ? KTIME_NEVER : a + b;
+}
+
+static inline struct timespec ns_to_timespec(u64 ns)
+{
+	return (struct timespec){ .tv_sec = ns / NSEC_PER_SEC, .tv_nsec = ns % NSEC_PER_SEC };
+}
+
+static inline struct timeval ns_to_timeval(u64 ns)
+{
+	return (struct timeval){ .tv_sec = ns / NSEC_PER_SEC,
+				 .tv_usec = ns % NSEC_PER_SEC / NSEC_PER_USEC };
+}
+
+/* 0, -EINVAL or -EFAULT. A time too large for 64 bits becomes KTIME_NEVER. */
+int timespec_to_ns(const struct timespec *time, u64 *ns);
+int get_user_timespec(const struct timespec __user *time, u64 *ns);
+int put_user_timespec(struct timespec __user *time, u64 ns);
+
+/* The owner serialises starting and cancelling one timer. Its callback may do either. */
+struct timer {
+	struct list node;
+	u64 deadline;
+	struct timer_queue *queue; /* where it last waited */
+	/* Runs in the timer interrupt of the CPU that started it. @regs is what that interrupted.
+	 */
+	void (*expire)(struct timer *timer, struct pt_regs *regs);
+};
+
+static inline void timer_init(struct timer *timer, void (*expire)(struct timer *, struct pt_regs *))
+{
+	list_init(&timer->node);
+	timer->queue = NULL;
+	timer->expire = expire;
+}
+
+/* Any context, also under the scheduler's lock. Moves a timer that is already waiting. */
+void timer_start(struct timer *timer, u64 deadline);
+
+/* Any context. Its callback may still be running on another CPU. */
+void timer_cancel(struct timer *timer);
+
+/* Also waits for the callback, so the caller holds no lock that the callback takes. */
+void timer_cancel_sync(struct timer *timer);
+
+/* For the counter's driver. */
+void clock_init(u64 counter_hz);
+void timer_init_cpu(void);
+void timer_interrupt(struct pt_regs *regs);

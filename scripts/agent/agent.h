@@ -1,0 +1,46 @@
+/* SPDX-License-Identifier: MIT */
+/*
+ * The agent is /init in every guest that the tally command starts, on Tally and on Linux alike.
+ * It runs one job, passes its streams and results to the host, and powers off.
+ */
+#pragma once
+
+#include <stdbool.h>
+#include <sys/types.h>
+
+#define STATUS_FAILED	  125
+#define STATUS_CANNOT_RUN 126
+#define STATUS_NOT_FOUND  127
+
+enum input_route {
+	INPUT_FILE, /* all of it came with the initrd */
+	INPUT_CHANNEL,
+	INPUT_CONSOLE, /* and the output goes there too */
+};
+
+struct job {
+	char **argv;
+	char **envp;
+	enum input_route input;
+	bool merge;	      /* standard error shares standard output's pipe */
+	bool count;	      /* report the program's counts and regions */
+	unsigned int seconds; /* kill the program after this long, unless 0 */
+	const char *collect;  /* the folder to send back, or NULL */
+};
+
+/* A running program, and the agent's ends of its streams (-1 where there is none). */
+struct program {
+	pid_t pid;
+	int in, out, err;
+};
+
+/* Tells the host that @what failed with errno, and powers off. */
+_Noreturn void fail(const char *what);
+
+void job_read(struct job *job);
+void program_start(const struct job *job, struct program *program);
+/* Returns the program's wait status, once it and all that it left behind are gone. */
+int relay_until_exit(struct program *program);
+void collect(const char *folder);
+void counts_attach(pid_t pid);
+void counts_report(void);

@@ -1,0 +1,46 @@
+/* SPDX-License-Identifier: MIT */
+/*
+ * The line between the agent and the tally command: frames over a virtio serial port.
+ * scripts/tallylib/channel.py is the other end.
+ */
+#pragma once
+
+#include <stddef.h>
+#include <stdint.h>
+
+enum frame_type {
+	/* To the host. */
+	FRAME_STARTED = 1,
+	FRAME_STDOUT,
+	FRAME_STDERR,
+	FRAME_FOLDER, /* a path below the output folder */
+	FRAME_FILE,   /* likewise; FRAME_DATA follows with its contents */
+	FRAME_DATA,
+	FRAME_REPORT, /* text about the run, such as its counts */
+	FRAME_ERROR,  /* why the job could not be done */
+	FRAME_EXITED, /* the wait status; the last frame */
+	/* From the host. */
+	FRAME_STDIN,   /* an empty one is the end of the file */
+	FRAME_GOODBYE, /* everything has arrived, so the power may go */
+};
+
+#define FRAME_HEADER_SIZE 8
+#define FRAME_MAX_PAYLOAD (32768 - FRAME_HEADER_SIZE)
+
+struct frame {
+	uint32_t type;
+	uint32_t size;
+	char payload[FRAME_MAX_PAYLOAD];
+};
+
+extern int channel_fd;
+
+void channel_open(void);
+void channel_receive(struct frame *frame);
+void channel_send(enum frame_type type, const void *payload, size_t size);
+/* Sends what one read of @fd gives, and returns that read's result. */
+long channel_forward(enum frame_type type, int fd);
+__attribute__((format(printf, 2, 3))) void channel_printf(enum frame_type type, const char *format,
+							  ...);
+/* Reports how the job ended, and powers off. */
+_Noreturn void channel_close(int wait_status);

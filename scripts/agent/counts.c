@@ -1,0 +1,60 @@
+// SPDX-License-Identifier: MIT
+/* Counts a program and its descendants from its exec on, as lines of "count NAME VALUE". */
+#include <linux/perf_event.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "agent.h"
+#include "channel.h"
+
+static struct counter {
+	const char *name;
+	uint32_t type;
+	uint64_t config;
+	bool exclude_user, exclude_kernel;
+	int fd;
+} counters[] = {
+	{ "user_instructions", PERF_TYPE_HARDWARE, PERF_COUNT_HW_INSTRUCTIONS,
+	  .exclude_kernel = true },
+	{ "kernel_instructions", PERF_TYPE_HARDWARE, PERF_COUNT_HW_INSTRUCTIONS,
+	  .exclude_user = true },
+	{ "cycles", PERF_TYPE_HARDWARE, .config = PERF_COUNT_HW_CPU_CYCLES },
+	{ "page_faults", PERF_TYPE_SOFTWARE, .config = PERF_COUNT_SW_PAGE_FAULTS },
+	{ "context_switches", PERF_TYPE_SOFTWARE, .config = PERF_COUNT_SW_CONTEXT_SWITCHES },
+};
+
+#define NR_COUNTERS (sizeof(counters) / sizeof(counters[0]))
+
+void counts_attach(pid_t pid)
+{
+	for (struct counter *c = counters; c < counters + NR_COUNTERS; c++) {
+		/* Pinned: a count that took turns with the program's own events is an estimate. */
+		struct perf_event_attr attr = {
+			.size = sizeof(attr),
+			.type = c->type,
+			.config = c->config,
+			.exclude_user = c->exclude_user,
+			.exclude_kernel = c->exclude_kernel,
+			.exclude_hv = 1,
+			.pinned = 1,
+			.inherit = 1,
+			.disabled = 1,
+			.enable_on_exec = 1,
+		};
+
+		c->fd = (int)syscall(SYS_perf_event_open, &attr, pid, -1, -1, PERF_FLAG_FD_CLOEXEC);
+		if (c->fd < 0)
+			fail("perf_event_open");
+	}
+}
+
+void counts_report(void)
+{
+	for (struct counter *c = counters; c < counters + NR_COUNTERS; c++) {
+		unsigned long long value;
+
+		if (read(c->fd, &value, sizeof(value)) != sizeof(value))
+			fail(c->name);
+		channel_printf(FRAME_REPORT, "count %s %llu\n", c->name, value);
+	}
+}

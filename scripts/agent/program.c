@@ -1,0 +1,107 @@
+// SPDX-License-Identifier: MIT
+/* Starts the job's program in a session of its own, with its three streams in place. */
+#include <errno.h>
+#include <fcntl.h>
+#include <string.h>
+#include <sys/ioctl.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "agent.h"
+#include "channel.h"
+
+#define INPUT_PATH  "/run/tally/input"
+#define WORK_FOLDER "/work"
+
+static void make_pipe(int *read_end, int *write_end)
+{
+	int ends[2];
+
+	if (pipe2(ends, O_CLOEXEC))
+		fail("pipe");
+	*read_end = ends[0];
+	*write_end = ends[1];
+}
+
+/* Fills @theirs with what will become the program's descriptors 0 to 2. */
+static void make_streams(const struct job *job, struct program *program, int theirs[3])
+{
+	if (job->input == INPUT_CHANNEL)
+		make_pipe(&theirs[0], &program->in);
+	else
+		theirs[0] = open(INPUT_PATH, O_RDONLY | O_CLOEXEC);
+	make_pipe(&program->out, &theirs[1]);
+	if (job->merge)
+		theirs[2] = fcntl(theirs[1], F_DUPFD_CLOEXEC, 0);
+	else
+		make_pipe(&program->err, &theirs[2]);
+	if (theirs[0] < 0 || theirs[2] < 0)
+		fail("the standard streams");
+}
+
+/* In the child. It waits for the end of file on @go, and writes a failed exec's errno to @why. */
+static _Noreturn void become_program(const struct job *job, const int streams[3], int go, int why)
+{
+	int error;
+
+	setsid();
+	if (job->input == INPUT_CONSOLE)
+		ioctl(STDIN_FILENO, TIOCSCTTY, 1);
+	else
+		for (int fd = 0; fd < 3; fd++)
+			dup2(streams[fd], fd);
+	if (job->seconds)
+		alarm(job->seconds);
+	environ = job->envp;
+	if (read(go, &error, 1) == 0)
+		execvp(job->argv[0], job->argv);
+	error = errno;
+	_exit(write(why, &error, sizeof(error)) < 0);
+}
+
+static void check_exec(const char *name, int why)
+{
+	int error;
+
+	if (read(why, &error, sizeof(error)) != sizeof(error))
+		return;
+	if (error != ENOENT)
+		channel_printf(FRAME_ERROR, "%s: %s", name, strerror(error));
+	else if (strchr(name, '/'))
+		channel_printf(FRAME_ERROR, "%s: its interpreter is not in the guest", name);
+	else
+		channel_printf(FRAME_ERROR, "%s: no such file, and no such command in the guest",
+			       name);
+	channel_close(W_EXITCODE(error == ENOENT ? STATUS_NOT_FOUND : STATUS_CANNOT_RUN, 0));
+}
+
+void program_start(const struct job *job, struct program *program)
+{
+	int streams[3] = { -1, -1, -1 }, go[2], why[2];
+
+	*program = (struct program){ .in = -1, .out = -1, .err = -1 };
+	if (chdir(WORK_FOLDER))
+		fail(WORK_FOLDER);
+	if (job->input != INPUT_CONSOLE)
+		make_streams(job, program, streams);
+	make_pipe(&go[0], &go[1]);
+	make_pipe(&why[0], &why[1]);
+
+	program->pid = fork();
+	if (program->pid < 0)
+		fail("fork");
+	if (program->pid == 0) {
+		close(go[1]);
+		become_program(job, streams, go[0], why[1]);
+	}
+
+	if (job->count)
+		counts_attach(program->pid);
+	for (int fd = 0; fd < 3; fd++)
+		close(streams[fd]);
+	close(why[1]);
+	close(go[0]);
+	close(go[1]);
+	check_exec(job->argv[0], why[0]);
+	close(why[0]);
+}

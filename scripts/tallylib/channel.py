@@ -1,0 +1,120 @@
+# SPDX-License-Identifier: MIT
+"""The host's end of the agent's protocol, which scripts/agent/channel.h defines.
+
+The guest is not trusted: it names files only below the one folder that the user gave.
+"""
+
+import os
+import struct
+from collections.abc import Callable
+from contextlib import suppress
+from typing import BinaryIO
+
+from .errors import Failure
+
+STARTED, STDOUT, STDERR, FOLDER, FILE, DATA, REPORT, ERROR, EXITED, STDIN, GOODBYE = range(1, 12)
+HEADER = struct.Struct("<II")
+MAX_PAYLOAD = 32768 - HEADER.size
+
+
+def frame(kind: int, payload: bytes = b"") -> bytes:
+    return HEADER.pack(kind, len(payload)) + payload
+
+
+class OutputFolder:
+    """Creates what the guest sends, one path component at a time and following no link."""
+
+    def __init__(self, path: str) -> None:
+        os.makedirs(path, exist_ok=True)
+        self._path = path
+        self._file: BinaryIO | None = None
+
+    def make_folder(self, name: bytes) -> None:
+        os.close(self._descend(self._split(name)))
+
+    def begin_file(self, name: bytes) -> None:
+        self.close()
+        *folders, last = self._split(name)
+        parent = self._descend(folders)
+        try:
+            with suppress(FileNotFoundError):
+                os.unlink(last, dir_fd=parent)      # it may be a link to somewhere else
+            self._file = open(os.open(last, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o666,
+                                      dir_fd=parent), "wb")
+        finally:
+            os.close(parent)
+
+    def append(self, data: bytes) -> None:
+        if not self._file:
+            raise Failure("the guest sent data that belongs to no file")
+        self._file.write(data)
+
+    def close(self) -> None:
+        if self._file:
+            self._file.close()
+        self._file = None
+
+    @staticmethod
+    def _split(name: bytes) -> list[bytes]:
+        parts = name.split(b"/")
+        if b"\0" in name or any(part in (b"", b".", b"..") for part in parts):
+            raise Failure(f"the guest named a file outside the output folder: {name!r}")
+        return parts
+
+    def _descend(self, folders: list[bytes]) -> int:
+        here = os.open(self._path, os.O_DIRECTORY)
+        for name in folders:
+            parent = here
+            try:
+                with suppress(FileExistsError):
+                    os.mkdir(name, dir_fd=parent)
+                here = os.open(name, os.O_DIRECTORY | os.O_NOFOLLOW, dir_fd=parent)
+            finally:
+                os.close(parent)
+        return here
+
+
+class Receiver:
+    """Takes the agent's byte stream apart and acts on each frame."""
+
+    def __init__(self, output: OutputFolder | None, write: Callable[[int, bytes], None]) -> None:
+        self.started = False
+        self.wait_status: int | None = None
+        self.report = b""
+        self.error = ""
+        self._output = output
+        self._write = write
+        self._pending = b""
+
+    def feed(self, data: bytes) -> None:
+        data, start = self._pending + data, 0
+        while len(data) - start >= HEADER.size:
+            kind, size = HEADER.unpack_from(data, start)
+            if size > MAX_PAYLOAD:
+                raise Failure("the guest sent a damaged message")
+            end = start + HEADER.size + size
+            if end > len(data):
+                break
+            self._handle(kind, data[start + HEADER.size:end])
+            start = end
+        self._pending = data[start:]
+
+    def _handle(self, kind: int, payload: bytes) -> None:
+        if kind == STARTED:
+            self.started = True
+        elif kind in (STDOUT, STDERR):
+            self._write(1 if kind == STDOUT else 2, payload)
+        elif kind == REPORT:
+            self.report += payload
+        elif kind == ERROR:
+            self.error = payload.decode(errors="replace")
+        elif kind == EXITED:
+            self.wait_status = int.from_bytes(payload[:2], "little")
+        elif kind == FOLDER and self._output:
+            self._output.make_folder(payload)
+        elif kind == FILE and self._output:
+            self._output.begin_file(payload)
+        elif kind == DATA and self._output:
+            self._output.append(payload)
+        else:
+            raise Failure(f"the guest sent an unexpected message ({kind})")

@@ -1,0 +1,125 @@
+# SPDX-License-Identifier: MIT
+"""Debian's arm64 packages, fetched on first use into the user's cache folder.
+
+Each bundle has a folder there: root/ is the packages as unpacked, and guest.cpio is what a
+guest gets of them. A folder appears whole, by rename, so readers take no lock.
+"""
+
+import glob
+import os
+import re
+import shutil
+import zlib
+from typing import NamedTuple
+
+from . import elf, paths
+from .cpio import Archive
+from .errors import Failure, require, say
+from .host import locked, run_step
+from .libraries import Libraries, resolve
+
+SUITE = "bookworm"
+
+
+class Bundle(NamedTuple):
+    packages: str
+    files: list[str]        # patterns; the libraries that these need come along
+
+
+BUNDLES = {
+    "busybox": Bundle("busybox-static", ["bin/busybox"]),
+    "glibc": Bundle("libc6,libstdc++6,libatomic1,libgomp1", ["lib/*/libc.so.6", "lib/*/libm.so.6",
+                                                             "usr/lib/*/libstdc++.so.6"]),
+    "libbpf": Bundle("libbpf-dev", ["usr/lib/*/libbpf.so.1"]),
+    "linux": Bundle("linux-image-6.12-cloud-arm64", []),
+    "musl": Bundle("musl-dev", ["lib/ld-musl-aarch64.so.1"]),
+    "papi": Bundle("papi-tools", ["usr/bin/papi_*", "usr/share/papi"]),
+    "perf": Bundle("linux-perf", ["usr/bin/perf", "usr/lib/perf-core", "usr/share/perf-core"]),
+    "strace": Bundle("strace", ["usr/bin/strace"]),
+    "stress-ng": Bundle("stress-ng", ["usr/bin/stress-ng"]),
+}
+
+
+def bundle_of(command: str) -> str | None:
+    """The bundle, other than busybox, that a guest command comes from."""
+    if command.startswith("papi_"):
+        return "papi"
+    return command if command in ("perf", "strace", "stress-ng") else None
+
+
+def folder(name: str) -> str:
+    recipe = zlib.crc32(repr((SUITE, *BUNDLES[name])).encode())
+    path = os.path.join(paths.cache(), f"{name}-{recipe:08x}")
+    if not os.path.isdir(path):
+        with locked(os.path.join(paths.cache(), name + ".lock"), f"fetching {name}"):
+            if not os.path.isdir(path):
+                _fetch(name, path)
+    return path
+
+
+def root(name: str) -> str:
+    return os.path.join(folder(name), "root")
+
+
+def archive(name: str) -> str:
+    return os.path.join(folder(name), "guest.cpio")
+
+
+def linux() -> str:
+    return glob.glob(glob.escape(root("linux")) + "/boot/vmlinuz-*")[0]
+
+
+def applets(busybox: str) -> list[str]:
+    """The commands of a busybox that cannot be run here, from its sorted table of names."""
+    with open(busybox, "rb") as file:
+        table = re.search(rb"\[\0\[\[\0(?:[\w.-]+\0)+?zcat\0", file.read())
+    if not table:
+        raise Failure(f"{busybox}: its table of commands was not found")
+    return [name for name in table[0].decode().split("\0") if name not in ("", "busybox")]
+
+
+def _fetch(name: str, path: str) -> None:
+    mmdebstrap = require("mmdebstrap", "mmdebstrap")
+    packages = BUNDLES[name].packages
+    say(f"fetching Debian's arm64 {packages} into {paths.cache()}, once")
+    draft = path + ".part"
+    shutil.rmtree(draft, ignore_errors=True)
+    try:
+        os.makedirs(draft)
+        run_step(f"fetching {name}",
+                 [mmdebstrap, "--variant=extract", "--mode=chrootless", "--arch=arm64",
+                  f"--include={packages}", SUITE, draft + "/root"],
+                 env={**os.environ, "TMPDIR": draft})
+        _make_links_relative(draft + "/root")
+        with open(draft + "/guest.cpio", "wb") as stream:
+            _pack(name, draft + "/root", Archive(stream))
+        os.rename(draft, path)
+    finally:
+        shutil.rmtree(draft, ignore_errors=True)
+
+
+def _make_links_relative(top: str) -> None:
+    """So that a host compiler can use the tree as a sysroot, wherever it is moved."""
+    for parent, folders, files in os.walk(top):
+        for link in (os.path.join(parent, name) for name in folders + files):
+            if os.path.islink(link) and os.path.isabs(os.readlink(link)):
+                target = os.path.relpath(resolve(top, link), parent)
+                os.unlink(link)
+                os.symlink(target, link)
+
+
+def _pack(name: str, top: str, guest: Archive) -> None:
+    libraries = Libraries([top], [])
+    for pattern in BUNDLES[name].files:
+        for match in sorted(glob.glob(pattern, root_dir=top)):
+            path = "/lib/" + os.path.basename(match) if ".so." in match else "/" + match
+            for file in guest.add_tree(path, os.path.join(top, match)):
+                if elf.machine(file) == elf.ARM64 and not file.endswith(".o"):
+                    libraries.add_needs_of(file)
+    for path, source in libraries.found.items():
+        if path not in guest.paths:
+            guest.add_file(path, source, executable=True)
+    if name == "busybox":
+        for applet in applets(top + "/bin/busybox"):
+            guest.add_link("/bin/" + applet, "busybox")
+    guest.finish()

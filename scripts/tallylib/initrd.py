@@ -1,0 +1,147 @@
+# SPDX-License-Identifier: MIT
+"""Lays out the guest's file system: Debian's bundles, the user's files, the agent and its job."""
+
+import os
+import shutil
+import stat
+from argparse import Namespace
+from typing import BinaryIO
+
+from . import debian, elf, paths
+from .cpio import Archive
+from .errors import CANNOT_RUN, NOT_FOUND, Failure
+from .libraries import Libraries
+
+WORK = "/work"
+OUTPUT = "/out"
+JOB = "/run/tally/job"
+INPUT = "/run/tally/input"
+ENVIRONMENT = {"PATH": "/usr/bin:/bin", "HOME": "/root"}
+HOST_SYSROOTS = ["/usr/aarch64-linux-gnu", ""]
+
+
+class Guest:
+    """What one boot holds and runs. The agent reads @settings as scripts/agent/job.c describes."""
+
+    def __init__(self, options: Namespace) -> None:
+        self.bundles = ["busybox", *options.bundles]
+        self.environment = {**ENVIRONMENT, **dict(options.env)}
+        self.settings: dict[str, str] = {"collect": OUTPUT} if options.output else {}
+        self.trees = [(guest_path(guest), host) for host, guest in options.files]
+        self.programs: dict[str, str] = {}
+        self.command: list[str] = list(options.command)
+        # Keep programs and libraries at their host paths, where host tools will look for them.
+        self.mirror_host = False
+        self._sysroot: str | None = options.sysroot
+        for _, host in self.trees:
+            if not (os.path.isfile(host) or os.path.isdir(host)):
+                raise Failure(f"{host}: no such file or folder")
+        if self._sysroot and not os.path.isdir(self._sysroot):
+            raise Failure(f"{self._sysroot}: no such sysroot")
+        self.command[0] = self._place_program(self.command[0])
+
+    def _place_program(self, name: str) -> str:
+        """A name with a slash is a host file. One without is, failing that, a guest command."""
+        if "/" not in name and not _is_guest_program(name):
+            bundle = debian.bundle_of(name)
+            self.bundles += [bundle] if bundle else []
+            return name
+        _check_program(name)
+        for guest, host in self.trees:
+            inside = os.path.relpath(name, host)
+            if os.path.isdir(host) and not inside.startswith("../"):
+                path = os.path.join(guest, inside)
+                break
+        else:
+            path = os.path.join(WORK, os.path.basename(name))
+        self.programs[path] = name
+        return "./" + os.path.relpath(path, WORK) if path.startswith(WORK + "/") else path
+
+    def write(self, stream: BinaryIO, settings: dict[str, str], input_data: bytes) -> None:
+        for bundle in dict.fromkeys(self.bundles):
+            with open(debian.archive(bundle), "rb") as packed:
+                shutil.copyfileobj(packed, stream, 1 << 20)
+        archive = Archive(stream)
+        _add_skeleton(archive)
+        extras = [file for guest, host in self.trees for file in archive.add_tree(guest, host)]
+        for guest, host in {**self._find_libraries(extras), **self.programs}.items():
+            self._add_code(archive, guest, host)
+        archive.add_bytes(INPUT, input_data)
+        entries = [f"{key}={value}" for key, value in {**self.settings, **settings}.items()]
+        entries += [f"env={name}={value}" for name, value in self.environment.items()]
+        entries += [f"arg={argument}" for argument in self.command]
+        archive.add_bytes(JOB, b"".join(os.fsencode(entry) + b"\0" for entry in entries))
+        archive.finish()
+
+    def _add_code(self, archive: Archive, guest: str, host: str) -> None:
+        real = os.path.realpath(host)
+        if self.mirror_host and real != guest:
+            archive.add_link(guest, real)
+            guest = real
+        archive.add_file(guest, host, executable=True)
+
+    def _find_libraries(self, extras: list[str]) -> dict[str, str]:
+        roots = [os.path.abspath(self._sysroot).rstrip("/")] if self._sysroot else [
+            *(debian.root(name) for name in self.bundles), *HOST_SYSROOTS]
+        libraries, missing = self._search(roots, extras)
+        if missing and not self._sysroot:
+            for marker, bundle in (("ld-musl", "musl"), ("ld-linux", "glibc")):
+                if any(marker in name for name in missing):
+                    libraries, missing = self._search([*roots, debian.root(bundle)], extras)
+        if missing:
+            raise Failure(f"{self.command[0]} needs {', '.join(missing)}, which cannot be found: "
+                          "name the place with --sysroot or LD_LIBRARY_PATH", NOT_FOUND)
+        return libraries.found
+
+    def _search(self, roots: list[str], extras: list[str]) -> tuple[Libraries, list[str]]:
+        folders = [os.path.dirname(file) or "." for file in extras if ".so" in file]
+        folders += filter(None, os.environ.get("LD_LIBRARY_PATH", "").split(":"))
+        libraries = Libraries(roots, list(dict.fromkeys(folders)))
+        missing = [name for program in self.programs.values() if elf.machine(program)
+                   for name in libraries.add_needs_of(program)]
+        for file in extras:
+            try:
+                if elf.machine(file) == elf.ARM64:
+                    libraries.add_needs_of(file)
+            except Failure:
+                continue        # an extra file may be mere data, however much it looks like ELF
+        return libraries, missing
+
+
+def guest_path(path: str) -> str:
+    return "/" + os.path.normpath(os.path.join(WORK, path)).lstrip("/")
+
+
+def _is_guest_program(path: str) -> bool:
+    return os.path.isfile(path) and (elf.machine(path) is not None or _is_script(path))
+
+
+def _is_script(path: str) -> bool:
+    with open(path, "rb") as file:
+        return file.read(2) == b"#!"
+
+
+def _check_program(path: str) -> None:
+    if not os.path.exists(path):
+        raise Failure(f"{path}: no such file", NOT_FOUND)
+    if not os.path.isfile(path):
+        raise Failure(f"{path}: not a regular file", CANNOT_RUN)
+    machine = elf.machine(path)
+    if machine is None and not _is_script(path):
+        raise Failure(f"{path}: neither an ELF program nor a #! script", CANNOT_RUN)
+    if machine not in (None, elf.ARM64):
+        raise Failure(f"{path}: built for {machine} machines, not for arm64 "
+                      "(aarch64-linux-gnu-gcc builds for arm64)", CANNOT_RUN)
+
+
+def _add_skeleton(archive: Archive) -> None:
+    for folder in ("/dev", "/proc", "/sys", "/root", "/lib"):
+        archive.add_folder(folder)
+    for folder in ("/tmp", WORK, OUTPUT):
+        archive.add_folder(folder, stat.S_ISVTX | 0o777)
+    archive.add_link("/lib64", "lib")
+    archive.add_link("/usr/bin/env", "/bin/busybox")
+    archive.add_bytes("/etc/passwd", b"root:x:0:0::/root:/bin/sh\n"
+                                     b"nobody:x:65534:65534::/tmp:/bin/sh\n")
+    archive.add_bytes("/etc/group", b"root:x:0:\nnogroup:x:65534:\n")
+    archive.add_file("/init", paths.agent(), executable=True)

@@ -1,0 +1,154 @@
+# SPDX-License-Identifier: MIT
+"""The command line."""
+
+import argparse
+import os
+import re
+from argparse import ArgumentParser, ArgumentTypeError, Namespace
+from collections.abc import Callable
+from typing import NoReturn
+
+from .debian import BUNDLES
+from .errors import Failure
+
+ABOUT = "Run an arm64 Linux program in QEMU; count its instructions exactly, or profile it."
+CAVEAT = ("QEMU's cycles are not a real core's: it models no caches and no branch prediction. "
+          "See 'tally COMMAND --help' and 'man tally'.")
+
+
+class Parser(ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        raise Failure(f"{message} (see '{self.prog} --help')")
+
+
+def _whole_number(low: int, high: int) -> Callable[[str], int]:
+    def convert(text: str) -> int:
+        if not (text.isdecimal() and low <= int(text) <= high):
+            raise ArgumentTypeError(f"'{text}' is not a number from {low} to {high}")
+        return int(text)
+    return convert
+
+
+def _size(text: str) -> int:
+    match = re.fullmatch(r"(\d+(?:\.\d+)?)(?:([MG])(?:i?B)?)?", text, re.IGNORECASE)
+    size = int(float(match[1]) * (1024 if match[2] in ("g", "G") else 1)) if match else 0
+    if size < 32:
+        raise ArgumentTypeError(f"'{text}' is not a size of 32M or more, such as 512M or 2G")
+    return size << 20
+
+
+def _seconds(text: str) -> float:
+    match = re.fullmatch(r"(\d*\.?\d+)([smh]?)", text)
+    if not match:
+        raise ArgumentTypeError(f"'{text}' is not a time, such as 30, 0.5s or 10m")
+    return float(match[1]) * {"m": 60, "h": 3600}.get(match[2], 1)
+
+
+def _variable(text: str) -> tuple[str, str]:
+    name, given, value = text.partition("=")
+    if not name or not (given or name in os.environ):
+        raise ArgumentTypeError(f"'{text}' is neither NAME=VALUE nor a variable that is set")
+    return name, value if given else os.environ[name]
+
+
+def _file_mapping(text: str) -> tuple[str, str]:
+    host, colon, guest = text.rpartition(":")
+    return (host, guest) if colon and not os.path.exists(text) else (text, text)
+
+
+def _existing_file(text: str) -> str:
+    if not os.path.isfile(text):
+        raise ArgumentTypeError(f"{text}: no such file")
+    return text
+
+
+def _add_machine(parser: ArgumentParser, exact: bool = False) -> None:
+    add = parser.add_argument_group("the machine").add_argument
+    if exact:
+        parser.set_defaults(cpus=1, icount=True)
+    add("--cpus", type=_whole_number(1, 1 if exact else 8), default=1, metavar="N",
+        help="always 1: under icount a CPU would count the others' work too" if exact
+        else "number of CPUs, up to 8 (default: 1)")
+    add("-m", "--memory", type=_size, default=1 << 30, metavar="SIZE", help="(default: 1G)")
+    add("--cpu", default="max", metavar="MODEL",
+        help="max (default), cortex-a53, cortex-a57, neoverse-n1, ...")
+    add("--icount", action="store_true",
+        help="always on" if exact else "count instructions, and make the run repeatable")
+    add("-t", "--timeout", type=_seconds, metavar="SECONDS", help="give up after this long")
+    add("--u-boot", action="store_true", help="boot through U-Boot")
+    add("--linux", action="store_true", help="use the reference kernel, Linux 6.12")
+
+    add = parser.add_argument_group("for work on the kernel").add_argument
+    add("-v", "--verbose", action="store_true", help="show the kernel's messages")
+    add("--kernel", type=_existing_file, metavar="IMAGE", help="boot this image")
+    add("--append", action="append", default=[], metavar="TEXT", help="add boot arguments")
+    add("--gic", choices=["2", "3"], default="3", help="GIC version (default: 3)")
+    add("--el2", action="store_true", help="enter the kernel at EL2")
+    add("--dtb", type=_existing_file, metavar="FILE", help="use this device tree")
+    add("--gdb", type=_whole_number(1, 65535), metavar="PORT", help="wait for gdb on localhost")
+    add("--qemu-arg", action="append", default=[], metavar="WORD",
+        help="pass a word to QEMU, as in --qemu-arg=-d --qemu-arg=int")
+
+
+def _add_guest(parser: ArgumentParser, output: str | None = None, exact: bool = False) -> None:
+    add = parser.add_argument_group("the guest").add_argument
+    add("-f", "--file", dest="files", type=_file_mapping, action="append", default=[],
+        metavar="PATH[:GUEST]", help="copy in a file or folder, by default under the same path")
+    add("-e", "--env", type=_variable, action="append", default=[], metavar="NAME[=VALUE]",
+        help="set a variable, by default to its value here")
+    add("-L", "--sysroot", metavar="DIR", help="take the loader and libraries from here")
+    add("--with", dest="bundles", action="append", default=[], metavar="BUNDLE",
+        choices=sorted(set(BUNDLES) - {"linux"}), help="add from Debian: %(choices)s")
+    add("-o", "--output", metavar="DIR", default=output,
+        help="copy the guest's /out to this folder" + (" (default: %(default)s)" * bool(output)))
+    if exact:
+        parser.set_defaults(console=False)
+    else:
+        add("--console", action="store_true", help="give the program a terminal")
+    _add_machine(parser, exact)
+
+
+def _add_program(parser: ArgumentParser) -> None:
+    parser.usage = "%(prog)s [options] PROGRAM [ARGUMENT...]"
+    parser.add_argument("command", nargs=argparse.REMAINDER, metavar="PROGRAM",
+                        help="an arm64 program or a script here, or a command of the guest")
+
+
+def _add_run(parser: ArgumentParser) -> None:
+    _add_guest(parser)
+    _add_program(parser)
+
+
+def _add_boot(parser: ArgumentParser) -> None:
+    parser.add_argument("--initrd", type=_existing_file, action="append", default=[],
+                        metavar="FILE", help="a newc archive; several are joined")
+    _add_machine(parser)
+
+
+def _add_fetch(parser: ArgumentParser) -> None:
+    parser.add_argument("bundles", nargs="+", choices=sorted(BUNDLES), metavar="BUNDLE",
+                        help="%(choices)s")
+
+
+COMMANDS: dict[str, tuple[str, Callable[[ArgumentParser], None]]] = {
+    "run": ("run a program", _add_run),
+    "shell": ("start a shell that has busybox and perf", _add_guest),
+    "boot": ("boot your own initrd, showing the console", _add_boot),
+    "fetch": ("fetch Debian's guest packages now, and print where they are", _add_fetch),
+}
+
+
+def parse(arguments: list[str]) -> Namespace:
+    parser = Parser(prog="tally", description=ABOUT, epilog=CAVEAT, allow_abbrev=False)
+    commands = parser.add_subparsers(dest="action", metavar="COMMAND", required=True)
+    for name, (summary, add_options) in COMMANDS.items():
+        command = commands.add_parser(name, help=summary, description=summary, allow_abbrev=False)
+        if name in arguments[:1]:
+            add_options(command)
+    options = parser.parse_args(arguments)
+    if "command" in options:
+        if options.command[:1] == ["--"]:
+            del options.command[0]
+        if not options.command:
+            raise Failure(f"name a program (see 'tally {options.action} --help')")
+    return options

@@ -1,0 +1,92 @@
+# SPDX-License-Identifier: MIT
+"""Turns the machine options into QEMU's command line. No other file knows QEMU's flags."""
+
+import os
+import subprocess
+from argparse import Namespace
+from contextlib import ExitStack
+
+from . import debian, paths
+from .errors import Failure, require
+from .host import run_step
+
+U_BOOT = "/usr/lib/u-boot/qemu_arm64/u-boot.bin"
+# Linux as it is measured: nothing random, and upstream's perf_event_paranoid, not Debian's.
+LINUX_ARGUMENTS = ("panic=-1 mitigations=off nokaslr randomize_kstack_offset=off audit=0 "
+                   "sysctl.kernel.perf_event_paranoid=2")
+REPEATABLE = ["-icount", "shift=0,sleep=off", "-seed", "1", "-rtc", "base=2020-01-01,clock=vm"]
+
+
+def program() -> str:
+    return require("qemu-system-aarch64", "qemu-system-arm")
+
+
+def version() -> str:
+    banner = subprocess.run([program(), "--version"], capture_output=True, text=True).stdout
+    return banner.partition("version ")[2].split(maxsplit=1)[0]
+
+
+def command(options: Namespace, cleanup: ExitStack, console: int, channel: int | None,
+            initrd: int | None) -> list[str]:
+    """@console and @channel are sockets, and @initrd a file, that QEMU will inherit."""
+    words = _board(options)
+    tree = _tree_without_countdown(words, options.dtb, cleanup) if options.u_boot else options.dtb
+    words += ["-kernel", _kernel(options), "-append", _boot_arguments(options),
+              "-chardev", f"socket,id=console,fd={console}", "-serial", "chardev:console"]
+    if tree:
+        words += ["-dtb", tree]
+    if initrd is not None:
+        words += ["-initrd", f"/proc/self/fd/{initrd}"]
+    if channel is not None:
+        # Debian's kernel has virtio built in only for PCI; Tally has it only for MMIO.
+        transport = "virtio-serial-pci" if options.linux else "virtio-serial-device"
+        words += ["-global", "virtio-mmio.force-legacy=false",
+                  "-device", f"{transport},max_ports=2",
+                  "-chardev", f"socket,id=channel,fd={channel}",
+                  "-device", "virtserialport,nr=1,chardev=channel"]
+    if options.gdb:
+        words += ["-S", "-gdb", f"tcp:127.0.0.1:{options.gdb}"]
+    return words + list(options.qemu_arg)
+
+
+def _board(options: Namespace) -> list[str]:
+    board = f"virt,gic-version={options.gic}" + (",virtualization=on" if options.el2 else "")
+    cpu = options.cpu
+    if cpu.partition(",")[0] == "max" and "pauth" not in cpu:
+        cpu += ",pauth-impdef=on"       # the architected cipher takes QEMU 15 times as long
+    words = [program(), "-nodefaults", "-no-user-config", "-display", "none", "-nic", "none",
+             "-no-reboot", "-M", board, "-cpu", cpu, "-smp", str(options.cpus),
+             "-m", f"{options.memory >> 20}M"]
+    if options.u_boot:
+        if not os.path.exists(U_BOOT):
+            raise Failure(f"{U_BOOT} is not installed (Debian package u-boot-qemu)")
+        words += ["-bios", U_BOOT]
+    return words + (REPEATABLE if options.icount else [])
+
+
+def _kernel(options: Namespace) -> str:
+    if options.kernel:
+        return str(options.kernel)
+    return debian.linux() if options.linux else paths.kernel()
+
+
+def _boot_arguments(options: Namespace) -> str:
+    words = ["console=ttyAMA0"] + ([] if options.verbose else ["quiet"])
+    if options.linux:
+        words += [LINUX_ARGUMENTS] + (["norandmaps"] if options.icount else [])
+    return " ".join(words + options.append)
+
+
+def _tree_without_countdown(board: list[str], tree: str | None, cleanup: ExitStack) -> str:
+    """U-Boot waits two seconds for a key unless the device tree says otherwise."""
+    import tempfile
+
+    dtc, fdtput = (require(name, "device-tree-compiler") for name in ("dtc", "fdtput"))
+    folder = cleanup.enter_context(tempfile.TemporaryDirectory(prefix="tally-"))
+    source = os.path.abspath(tree) if tree else "board.dtb"
+    steps = [] if tree else [board + ["-M", f"dumpdtb={source}"]]
+    steps += [[dtc, "-q", "-I", "dtb", "-O", "dtb", "-o", "u-boot.dtb", source],
+              [fdtput, "-p", "-t", "i", "u-boot.dtb", "/config", "bootdelay", "0"]]
+    for step in steps:
+        run_step("preparing U-Boot's device tree", step, cwd=folder)
+    return os.path.join(folder, "u-boot.dtb")

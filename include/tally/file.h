@@ -9,7 +9,7 @@
 #pragma once
 
 #include <tally/atomic.h>
-#include <tally/cleanup.h>
+#include <tally/guard.h>
 #include <tally/sched.h>
 #include <tally/spinlock.h>
 #include <tally/types.h>
@@ -19,6 +19,7 @@
 #define NR_OPEN (1U << 20)
 
 struct file;
+struct files;
 struct iov_iter;
 struct poll_table;
 struct vm_area;
@@ -32,15 +33,15 @@ struct file_operations {
 	/* A file of small records has the first pair, a stream of bytes the second. */
 	ssize_t (*read)(struct file *file, void __user *buf, size_t count);
 	ssize_t (*write)(struct file *file, const void __user *buf, size_t count);
-	ssize_t (*read_iter)(struct file *file, struct iov_iter *to, loff_t *pos);
-	ssize_t (*write_iter)(struct file *file, struct iov_iter *from, loff_t *pos);
+	ssize_t (*read_iter)(struct file *file, struct iov_iter *to, off_t *pos);
+	ssize_t (*write_iter)(struct file *file, struct iov_iter *from, off_t *pos);
 
 	/* Returns -ENOTTY for a command that it does not know. */
 	long (*ioctl)(struct file *file, unsigned int cmd, unsigned long arg);
-	/* Calls poll_wait() for its queue (two at most), then returns the POLL bits that hold. */
+	/* Calls poll_wait() for its queues, then returns the POLL bits that hold. */
 	unsigned int (*poll)(struct file *file, struct poll_table *table);
 	/* Without it the file has no position, and lseek and pread give ESPIPE. */
-	loff_t (*llseek)(struct file *file, loff_t offset, int whence);
+	off_t (*llseek)(struct file *file, off_t offset, int whence);
 
 	int (*mmap)(struct file *file, struct vm_area *area);
 
@@ -48,6 +49,8 @@ struct file_operations {
 	bool sends_sigio;
 
 	int (*open)(struct file *file);
+	/* A descriptor of @files has gone. It takes the place of file_put(). */
+	void (*close)(struct file *file, struct files *files);
 	void (*release)(struct file *file);
 };
 
@@ -63,11 +66,11 @@ struct path {
 #define FILE_EXECUTING (1U << 30)
 
 struct file {
-	atomic_t refs;
+	refcount_t refs;
 	unsigned int flags;
 	const struct file_operations *ops;
 	void *private;
-	loff_t pos;
+	off_t pos;
 	struct path path;	     /* an anonymous file has no mount */
 	struct file_owner *owner;    /* who gets SIGIO; made on first use */
 	struct epoll_item *watchers; /* under the epoll lock */
@@ -79,17 +82,17 @@ void file_free(struct file *file);
 
 static inline struct file *file_get(struct file *file)
 {
-	atomic_inc(&file->refs);
+	refcount_get(&file->refs);
 	return file;
 }
 
 static inline void file_put(struct file *file)
 {
-	if (atomic_dec_and_test(&file->refs))
+	if (refcount_put(&file->refs))
 		file_free(file);
 }
 
-DEFINE_FREE(file_put, struct file *, if (!IS_ERR_OR_NULL(_T)) file_put(_T))
+DEFINE_FREE(file_put, struct file *)
 
 /* Adds the poller, if it means to sleep, to @queue, which must live as long as the file. */
 void poll_wait(struct poll_table *table, struct wait_queue *queue);
@@ -103,7 +106,7 @@ void file_send_sigio(struct file *file, int code);
 
 /* A table of descriptors. fs/fdtable.c explains how it is read without its lock. */
 struct files {
-	atomic_t users;
+	refcount_t users;
 	unsigned int size;
 	struct file **slots;
 
@@ -142,17 +145,28 @@ struct fd {
 	bool counted;
 };
 
-static inline struct fd fdget(unsigned int fd)
+static inline bool files_are_shared(void)
+{
+	/* Acquire: see all that the last other user did to the table before it left. */
+	return unlikely(load_acquire(&current->files->users) > 1);
+}
+
+/* Only for a table that is not shared. */
+static inline struct file *fd_borrow(unsigned int fd)
 {
 	struct files *files = current->files;
 
-	/* Acquire: see all that the last other user did to the table before it left. */
-	if (unlikely(atomic_read_acquire(&files->users) > 1)) {
+	return likely(fd < files->size) ? files->slots[fd] : NULL;
+}
+
+static inline struct fd fdget(unsigned int fd)
+{
+	if (files_are_shared()) {
 		struct file *file = fget(fd);
 
 		return (struct fd){ file, file != NULL };
 	}
-	return (struct fd){ likely(fd < files->size) ? files->slots[fd] : NULL, false };
+	return (struct fd){ fd_borrow(fd), false };
 }
 
 static inline void fdput(struct fd *f)

@@ -18,7 +18,7 @@
 #define MAJOR(dev)	    (((dev) >> 8) & 0xfff)
 #define MINOR(dev)	    (((dev)&0xff) | (((dev) >> 12) & 0xfff00))
 
-/* Boot, in this order; the initcalls may run any time after the first. */
+/* Boot, in the first task and in this order; the initcalls may run any time after the first. */
 void fs_init(void);
 int cpio_unpack(const void *start, size_t size, const char **why);
 int fs_start_init(void);
@@ -33,7 +33,7 @@ struct file *open_exec(int dirfd, const char *name, int at_flags);
 char *getname(const char __user *name);
 
 /* Reads a file from open_exec(). Takes no sleeping lock. Short only at the end of the file. */
-ssize_t kernel_read(struct file *file, void *buf, size_t count, loff_t pos);
+ssize_t kernel_read(struct file *file, void *buf, size_t count, off_t pos);
 
 /* Never sleeps. */
 void file_stat(const struct file *file, struct stat *stat);

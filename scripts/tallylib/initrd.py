@@ -41,19 +41,19 @@ class Guest:
         self.command[0] = self._place_program(self.command[0])
 
     def _place_program(self, name: str) -> str:
-        """A name with a slash is a host file. One without is, failing that, a guest command."""
+        """A name is a file that was copied in, else a host file, else a command of the guest."""
         if "/" not in name and not _is_guest_program(name):
             bundle = debian.bundle_of(name)
             self.bundles += [bundle] if bundle else []
             return name
-        _check_program(name)
+        path = os.path.join(WORK, os.path.basename(name))
         for guest, host in self.trees:
-            inside = os.path.relpath(name, host)
-            if os.path.isdir(host) and not inside.startswith("../"):
-                path = os.path.join(guest, inside)
+            source = _move(guest_path(name), guest, host)
+            if source and os.path.exists(source):
+                path, name = guest_path(name), source
                 break
-        else:
-            path = os.path.join(WORK, os.path.basename(name))
+            path = _move(name, host, guest) or path
+        _check_program(name)
         self.programs[path] = name
         return "./" + os.path.relpath(path, WORK) if path.startswith(WORK + "/") else path
 
@@ -110,6 +110,12 @@ class Guest:
 
 def guest_path(path: str) -> str:
     return "/" + os.path.normpath(os.path.join(WORK, path)).lstrip("/")
+
+
+def _move(path: str, old: str, new: str) -> str | None:
+    """Where @path is when @old is called @new, or None if it is not in @old."""
+    inside = os.path.relpath(path, old)
+    return None if inside.split("/")[0] == ".." else os.path.normpath(os.path.join(new, inside))
 
 
 def _is_guest_program(path: str) -> bool:

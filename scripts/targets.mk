@@ -1,4 +1,48 @@
 # SPDX-License-Identifier: MIT
-# The targets that boot, test, lint and install.
+# The targets that boot, test, lint and install. Each first installs the packages that it lacks,
+# and only then starts the make that needs them.
 
-include scripts/agent/rules.mk
+include scripts/agent/rules.mk scripts/package/rules.mk
+
+# OPTIONS goes to the tally command, as in `make shell OPTIONS="--cpus 4"`.
+tally = scripts/tally $(1) --kernel $(B)/Image $(OPTIONS)
+with_samples = --with perf --file $(B)/samples:/samples --env PATH=/samples:/usr/bin:/bin
+GDB_PORT ?= 1234
+PARTS := $(patsubst tests/%/run,%,$(wildcard tests/*/run))
+
+.PHONY: setup guest run shell debug test test-PART lint $(PARTS:%=test-%) $(PARTS:%=test-%-deps)
+
+setup: ## Install the Debian packages for all of the targets
+	$(Q)scripts/setup run debug test
+
+guest:
+	$(Q)scripts/setup run
+	$(Q)$(MAKE) kernel $(B)/agent samples
+
+run: guest ## Boot, and measure real programs with the samples and with perf
+	$(Q)$(call tally,run) --icount $(with_samples) samples/tour.sh </dev/null
+
+shell: guest ## Boot to a shell that has busybox, perf and the samples
+	$(Q)$(call tally,shell) $(with_samples)
+
+debug: guest ## The same, but wait for gdb first
+	$(Q)scripts/setup debug
+	@echo "In another terminal: gdb-multiarch $(B)/kernel.elf -ex 'target remote :$(GDB_PORT)'"
+	$(Q)$(call tally,shell) $(with_samples) --verbose --gdb $(GDB_PORT)
+
+test: ## Run all tests and linters
+	$(Q)scripts/setup run test
+	+$(Q)B=$(B) tests/run
+
+test-PART: ## Run one folder of tests/, such as test-boot; T="NAME..." picks tests by name
+	@echo 'Choose one of: $(PARTS:%=test-%)'
+
+$(PARTS:%=test-%): test-%:
+	$(Q)scripts/setup run test
+	+$(Q)set -f; B=$(B) tests/run $* $(T)
+
+lint: test-lint ## Run the linters; T="FILE-OR-LINTER..." picks some
+
+# The kernel in the other configurations, for the tests that need one.
+$(B)/debug/Image $(B)/noperf/Image: $(B)/%/Image: FORCE
+	$(Q)$(MAKE) B=$(@D) KCONFIG_CONFIG=$(@D)/.config $*_defconfig kernel

@@ -22,10 +22,9 @@ struct job {
 	char **argv;
 	char **envp;
 	enum input_route input;
-	bool merge;	      /* standard error shares standard output's pipe */
-	bool count;	      /* report the program's counts and regions */
-	unsigned int seconds; /* kill the program after this long, unless 0 */
-	const char *collect;  /* the folder to send back, or NULL */
+	bool merge;	     /* standard error shares standard output's pipe */
+	bool count;	     /* report the program's counts and regions */
+	const char *collect; /* the folder to send back, or NULL */
 };
 
 /* A running program, and the agent's ends of its streams (-1 where there is none). */

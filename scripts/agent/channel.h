@@ -16,9 +16,10 @@ enum frame_type {
 	FRAME_FOLDER, /* a path below the output folder */
 	FRAME_FILE,   /* likewise; FRAME_DATA follows with its contents */
 	FRAME_DATA,
-	FRAME_REPORT, /* text about the run, such as its counts */
-	FRAME_ERROR,  /* why the job could not be done */
-	FRAME_EXITED, /* the wait status; the last frame */
+	FRAME_COUNT,   /* "NAME VALUE" */
+	FRAME_REGIONS, /* the next piece of the file that tally.h fills */
+	FRAME_ERROR,   /* why the job could not be done */
+	FRAME_EXITED,  /* the wait status; the last frame */
 	/* From the host. */
 	FRAME_STDIN,   /* an empty one is the end of the file */
 	FRAME_GOODBYE, /* everything has arrived, so the power may go */

@@ -1,11 +1,16 @@
 // SPDX-License-Identifier: MIT
-/* Counts a program and its descendants from its exec on, as lines of "count NAME VALUE". */
+/* Counts a program and its descendants from its exec on, and lets them count their regions. */
+#include <fcntl.h>
 #include <linux/perf_event.h>
+#include <sys/stat.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
 #include "agent.h"
 #include "channel.h"
+
+#define REGIONS_PATH	 "/run/tally/regions"
+#define USER_ACCESS_PATH "/proc/sys/kernel/perf_user_access"
 
 static struct counter {
 	const char *name;
@@ -24,6 +29,21 @@ static struct counter {
 };
 
 #define NR_COUNTERS (sizeof(counters) / sizeof(counters[0]))
+
+static int regions_fd;
+
+/* The marks of tally.h work when the file exists, and read their counters from EL0. */
+static void allow_regions(void)
+{
+	int fd = open(USER_ACCESS_PATH, O_WRONLY);
+
+	if (fd < 0 || write(fd, "1", 1) != 1)
+		fail(USER_ACCESS_PATH);
+	close(fd);
+	regions_fd = open(REGIONS_PATH, O_RDONLY | O_CREAT | O_CLOEXEC, 0);
+	if (regions_fd < 0 || fchmod(regions_fd, 0666))
+		fail(REGIONS_PATH);
+}
 
 void counts_attach(pid_t pid)
 {
@@ -46,6 +66,7 @@ void counts_attach(pid_t pid)
 		if (c->fd < 0)
 			fail("perf_event_open");
 	}
+	allow_regions();
 }
 
 void counts_report(void)
@@ -55,6 +76,8 @@ void counts_report(void)
 
 		if (read(c->fd, &value, sizeof(value)) != sizeof(value))
 			fail(c->name);
-		channel_printf(FRAME_REPORT, "count %s %llu\n", c->name, value);
+		channel_printf(FRAME_COUNT, "%s %llu", c->name, value);
 	}
+	while (channel_forward(FRAME_REGIONS, regions_fd) > 0)
+		continue;
 }

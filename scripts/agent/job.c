@@ -40,8 +40,6 @@ static void parse(struct job *job, char *text, const char *end)
 			job->merge = true;
 		else if (!strcmp(key, "count"))
 			job->count = true;
-		else if (!strcmp(key, "seconds"))
-			job->seconds = strtoul(value, NULL, 10);
 		else if (!strcmp(key, "collect"))
 			job->collect = value;
 	}

@@ -50,8 +50,6 @@ static _Noreturn void become_program(const struct job *job, const int streams[3]
 	else
 		for (int fd = 0; fd < 3; fd++)
 			dup2(streams[fd], fd);
-	if (job->seconds)
-		alarm(job->seconds);
 	environ = job->envp;
 	if (read(go, &error, 1) == 0)
 		execvp(job->argv[0], job->argv);

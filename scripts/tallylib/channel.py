@@ -5,6 +5,7 @@ The guest is not trusted: it names files only below the one folder that the user
 """
 
 import os
+import re
 import struct
 from collections.abc import Callable
 from contextlib import suppress
@@ -12,7 +13,8 @@ from typing import BinaryIO
 
 from .errors import Failure
 
-STARTED, STDOUT, STDERR, FOLDER, FILE, DATA, REPORT, ERROR, EXITED, STDIN, GOODBYE = range(1, 12)
+(STARTED, STDOUT, STDERR, FOLDER, FILE, DATA, COUNT, REGIONS, ERROR, EXITED,
+ STDIN, GOODBYE) = range(1, 13)
 HEADER = struct.Struct("<II")
 MAX_PAYLOAD = 32768 - HEADER.size
 
@@ -80,7 +82,8 @@ class Receiver:
     def __init__(self, output: OutputFolder | None, write: Callable[[int, bytes], None]) -> None:
         self.started = False
         self.wait_status: int | None = None
-        self.report = b""
+        self.counts: dict[str, int] = {}
+        self.regions = b""
         self.error = ""
         self._output = output
         self._write = write
@@ -104,8 +107,10 @@ class Receiver:
             self.started = True
         elif kind in (STDOUT, STDERR):
             self._write(1 if kind == STDOUT else 2, payload)
-        elif kind == REPORT:
-            self.report += payload
+        elif kind == COUNT and (count := re.fullmatch(rb"(\w+) (\d{1,20})", payload)):
+            self.counts[count[1].decode()] = int(count[2])
+        elif kind == REGIONS:
+            self.regions += payload
         elif kind == ERROR:
             self.error = payload.decode(errors="replace")
         elif kind == EXITED:

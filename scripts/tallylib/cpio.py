@@ -40,15 +40,15 @@ class Archive:
                 raise Failure(f"{source}: its size changed while it was read")
         self._stream.write(bytes(-status.st_size % 4))
 
-    def add_tree(self, path: str, source: str) -> list[str]:
-        """Add a file or a folder, and return the host paths of the regular files in it.
+    def add_tree(self, path: str, source: str) -> dict[str, str]:
+        """Add a file or a folder, and map the guest paths of its regular files to the host's.
 
         A link that stays inside the folder is kept; one to a file outside becomes that file.
         """
         if not os.path.isdir(source):
             self.add_file(path, source)
-            return [source]
-        files = []
+            return {path: source}
+        files = {}
         top = os.path.realpath(source)
         for folder, subfolders, names in os.walk(top):
             subfolders.sort()
@@ -61,7 +61,7 @@ class Archive:
                     self.add_link(guest, os.path.relpath(real, folder))
                 elif os.path.isfile(entry):
                     self.add_file(guest, entry)
-                    files.append(entry)
+                    files[guest] = entry
                 elif real != entry:
                     self.add_link(guest, os.readlink(entry))
         return files

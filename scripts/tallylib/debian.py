@@ -113,7 +113,7 @@ def _pack(name: str, top: str, guest: Archive) -> None:
     for pattern in BUNDLES[name].files:
         for match in sorted(glob.glob(pattern, root_dir=top)):
             path = "/lib/" + os.path.basename(match) if ".so." in match else "/" + match
-            for file in guest.add_tree(path, os.path.join(top, match)):
+            for file in guest.add_tree(path, os.path.join(top, match)).values():
                 if elf.machine(file) == elf.ARM64 and not file.endswith(".o"):
                     libraries.add_needs_of(file)
     for path, source in libraries.found.items():

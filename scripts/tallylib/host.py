@@ -6,6 +6,7 @@ import os
 import shutil
 import signal
 import subprocess
+import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from typing import Any, BinaryIO
@@ -45,19 +46,29 @@ def child(command: list[str], **options: Any) -> Iterator["subprocess.Popen[byte
                     os.killpg(process.pid, signal.SIGKILL)
 
 
+@contextmanager
+def progress(activity: str) -> Iterator[None]:
+    """Show that a step lives: after a second, and then every ten."""
+    def report() -> None:
+        seconds = 1
+        while not done.wait(min(seconds, 10)):
+            say(f"{activity}... ({seconds} s)" if seconds > 1 else f"{activity}...")
+            seconds += 10
+
+    done = threading.Event()
+    threading.Thread(target=report, daemon=True).start()
+    try:
+        yield
+    finally:
+        done.set()
+
+
 def run_step(activity: str, command: list[str], **options: Any) -> None:
-    """Run a command that may take long: show that it lives, and its output only if it fails."""
+    """Run a command that may take long, and show its output only if it fails."""
     with scratch_file() as log:
-        with child(command, stdout=log, stderr=log, **options) as process:
-            waited, pause = 0, 1
-            while process.returncode is None:
-                try:
-                    process.wait(pause)
-                except subprocess.TimeoutExpired:
-                    waited += pause
-                    say(f"{activity}... ({waited} s)" if waited > 1 else f"{activity}...")
-                    pause = 10
-        if process.returncode:
+        with progress(activity), child(command, stdout=log, stderr=log, **options) as process:
+            status = process.wait()
+        if status:
             log.seek(0)
             os.write(2, b"".join(log.read().splitlines(keepends=True)[-30:]))
             raise Failure(f"{activity} failed")

@@ -27,13 +27,13 @@ class Guest:
         self.bundles = ["busybox", *options.bundles]
         self.environment = {**ENVIRONMENT, **dict(options.env)}
         self.settings: dict[str, str] = {"collect": OUTPUT} if options.output else {}
-        self.trees = [(guest_path(guest), host) for host, guest in options.files]
+        self._trees = [(guest_path(guest), host) for host, guest in options.files]
         self.programs: dict[str, str] = {}
         self.command: list[str] = list(options.command)
-        # Keep programs and libraries at their host paths, where host tools will look for them.
-        self.mirror_host = False
+        self.sources: dict[str, str] = {}       # of what write() took from the host, by guest path
+        self._libraries: dict[str, str] | None = None
         self._sysroot: str | None = options.sysroot
-        for _, host in self.trees:
+        for _, host in self._trees:
             if not (os.path.isfile(host) or os.path.isdir(host)):
                 raise Failure(f"{host}: no such file or folder")
         if self._sysroot and not os.path.isdir(self._sysroot):
@@ -47,7 +47,7 @@ class Guest:
             self.bundles += [bundle] if bundle else []
             return name
         path = os.path.join(WORK, os.path.basename(name))
-        for guest, host in self.trees:
+        for guest, host in self._trees:
             source = _move(guest_path(name), guest, host)
             if source and os.path.exists(source):
                 path, name = guest_path(name), source
@@ -63,22 +63,19 @@ class Guest:
                 shutil.copyfileobj(packed, stream, 1 << 20)
         archive = Archive(stream)
         _add_skeleton(archive)
-        extras = [file for guest, host in self.trees for file in archive.add_tree(guest, host)]
-        for guest, host in {**self._find_libraries(extras), **self.programs}.items():
-            self._add_code(archive, guest, host)
+        for guest, host in self._trees:
+            self.sources |= archive.add_tree(guest, host)
+        if self._libraries is None:             # a second boot gets the same ones
+            self._libraries = self._find_libraries(list(self.sources.values()))
+        self.sources |= self._libraries | self.programs
+        for guest, host in (self._libraries | self.programs).items():
+            archive.add_file(guest, host, executable=True)
         archive.add_bytes(INPUT, input_data)
-        entries = [f"{key}={value}" for key, value in {**self.settings, **settings}.items()]
+        entries = [f"{key}={value}" for key, value in (self.settings | settings).items()]
         entries += [f"env={name}={value}" for name, value in self.environment.items()]
         entries += [f"arg={argument}" for argument in self.command]
         archive.add_bytes(JOB, b"".join(os.fsencode(entry) + b"\0" for entry in entries))
         archive.finish()
-
-    def _add_code(self, archive: Archive, guest: str, host: str) -> None:
-        real = os.path.realpath(host)
-        if self.mirror_host and real != guest:
-            archive.add_link(guest, real)
-            guest = real
-        archive.add_file(guest, host, executable=True)
 
     def _find_libraries(self, extras: list[str]) -> dict[str, str]:
         roots = [os.path.abspath(self._sysroot).rstrip("/")] if self._sysroot else [

@@ -52,7 +52,7 @@ class Machine:
     def __init__(self, options: Namespace, agent: channel.Receiver | None,
                  source: stdio.Input) -> None:
         self.log = KernelLog()
-        self.input_came_late = bool(source.data) and not source.complete
+        self.late_input = bytearray()       # kept only under icount, where it matters
         self._options = options
         self._agent = agent
         self._early_input = b"" if source.complete else source.data
@@ -122,13 +122,14 @@ class Machine:
         if self._options.console and os.isatty(0) and QUIT_KEY in data:
             raise KeyboardInterrupt
         self._queue_input(data)
-        self.input_came_late |= bool(data)
         if not data:
             self._reading_input = False
             if not self._options.console:
                 self._channel.unsent += channel.frame(channel.STDIN)
 
     def _queue_input(self, data: bytes) -> None:
+        if self._options.icount:
+            self.late_input += data
         if self._options.console:
             self._console.unsent += data
             return

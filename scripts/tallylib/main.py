@@ -39,6 +39,12 @@ def _dispatch(options: Namespace) -> int:
         for name in options.bundles:
             print(debian.folder(name), flush=True)
         return 0
+    if options.action == "stat":
+        from .count import stat
+        return stat(options)
+    if options.action == "record":
+        from .record import record
+        return record(options)
     return {"run": run.run, "shell": run.shell, "boot": run.boot}[options.action](options)
 
 

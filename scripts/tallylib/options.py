@@ -8,12 +8,13 @@ from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from collections.abc import Callable
 from typing import NoReturn
 
+from . import paths
 from .debian import BUNDLES
 from .errors import Failure
+from .table import CAVEAT
 
 ABOUT = "Run an arm64 Linux program in QEMU; count its instructions exactly, or profile it."
-CAVEAT = ("QEMU's cycles are not a real core's: it models no caches and no branch prediction. "
-          "See 'tally COMMAND --help' and 'man tally'.")
+EPILOG = f"{CAVEAT} See 'tally COMMAND --help' and 'man tally'."
 
 
 class Parser(ArgumentParser):
@@ -42,6 +43,12 @@ def _seconds(text: str) -> float:
     if not match:
         raise ArgumentTypeError(f"'{text}' is not a time, such as 30, 0.5s or 10m")
     return float(match[1]) * {"m": 60, "h": 3600}.get(match[2], 1)
+
+
+def _percentage(text: str) -> str:
+    if not re.fullmatch(r"\d*\.?\d+ ?%|0", text):
+        raise ArgumentTypeError(f"'{text}' is not a percentage, such as 1% or 0.25%")
+    return text.rstrip(" %")
 
 
 def _variable(text: str) -> tuple[str, str]:
@@ -100,7 +107,8 @@ def _add_guest(parser: ArgumentParser, output: str | None = None, exact: bool = 
     add("--with", dest="bundles", action="append", default=[], metavar="BUNDLE",
         choices=sorted(set(BUNDLES) - {"linux"}), help="add from Debian: %(choices)s")
     add("-o", "--output", metavar="DIR", default=output,
-        help="copy the guest's /out to this folder" + (" (default: %(default)s)" * bool(output)))
+        help="the folder for the profile and the guest's /out (default: %(default)s)" if output
+        else "copy the guest's /out to this folder")
     if exact:
         parser.set_defaults(console=False)
     else:
@@ -119,6 +127,29 @@ def _add_run(parser: ArgumentParser) -> None:
     _add_program(parser)
 
 
+def _add_stat(parser: ArgumentParser) -> None:
+    add = parser.add_argument_group("a gate for CI").add_argument
+    add("--json", metavar="FILE", help="save the counts")
+    add("--baseline", metavar="FILE", help="compare with counts that --json saved")
+    add("--limit", type=_percentage, metavar="N%",
+        help="exit with 123 if user instructions grew by more, in total or in a region "
+             "(default: 0%%)")
+    _add_guest(parser, exact=True)
+    _add_program(parser)
+
+
+def _add_record(parser: ArgumentParser) -> None:
+    add = parser.add_argument_group("the profile").add_argument
+    add("--call-graph", choices=["fp", "dwarf"], default="fp",
+        help="find callers by frame pointers (default) or by DWARF")
+    add("-c", "--period", type=_whole_number(1, (1 << 63) - 1), metavar="N",
+        help="instructions between samples (default: chosen from a first run)")
+    add("--top", type=_whole_number(1, 1 << 20), default=15, metavar="N",
+        help="how many functions to print (default: 15)")
+    _add_guest(parser, output="tally-profile", exact=True)
+    _add_program(parser)
+
+
 def _add_boot(parser: ArgumentParser) -> None:
     parser.add_argument("--initrd", type=_existing_file, action="append", default=[],
                         metavar="FILE", help="a newc archive; several are joined")
@@ -132,6 +163,8 @@ def _add_fetch(parser: ArgumentParser) -> None:
 
 COMMANDS: dict[str, tuple[str, Callable[[ArgumentParser], None]]] = {
     "run": ("run a program", _add_run),
+    "stat": ("run a program, and count its instructions exactly", _add_stat),
+    "record": ("profile a program: top functions, perf.data and a flame graph", _add_record),
     "shell": ("start a shell that has busybox and perf", _add_guest),
     "boot": ("boot your own initrd, showing the console", _add_boot),
     "fetch": ("fetch Debian's guest packages now, and print where they are", _add_fetch),
@@ -139,10 +172,12 @@ COMMANDS: dict[str, tuple[str, Callable[[ArgumentParser], None]]] = {
 
 
 def parse(arguments: list[str]) -> Namespace:
-    parser = Parser(prog="tally", description=ABOUT, epilog=CAVEAT, allow_abbrev=False)
+    parser = Parser(prog="tally", description=ABOUT, epilog=EPILOG, allow_abbrev=False)
+    parser.add_argument("--version", action="version", version=f"tally {paths.version()}")
     commands = parser.add_subparsers(dest="action", metavar="COMMAND", required=True)
     for name, (summary, add_options) in COMMANDS.items():
-        command = commands.add_parser(name, help=summary, description=summary, allow_abbrev=False)
+        command = commands.add_parser(name, help=summary, description=summary, epilog=EPILOG,
+                                      allow_abbrev=False)
         if name in arguments[:1]:
             add_options(command)
     options = parser.parse_args(arguments)

@@ -19,6 +19,14 @@ def cache() -> str:
     return os.path.join(base if os.path.isabs(base) else os.path.expanduser("~/.cache"), "tally")
 
 
+def version() -> str:
+    if INSTALLED:
+        with open(os.path.join(HOME, "VERSION")) as file:
+            return file.read().strip()
+    with open(os.path.join(CHECKOUT, "Makefile")) as file:
+        return next(line.split()[-1] for line in file if line.startswith("VERSION"))
+
+
 def kernel() -> str:
     if INSTALLED:
         return os.path.join(HOME, "Image")

@@ -20,8 +20,9 @@ from .machine import Machine
 
 class Outcome(NamedTuple):
     status: int         # as in subprocess: the exit status, or minus the signal
-    report: bytes
-    input_came_late: bool
+    counts: dict[str, int]
+    regions: bytes
+    late_input: bytes   # what came from standard input while the guest ran
 
 
 def standard_input(options: Namespace) -> stdio.Input:
@@ -50,7 +51,7 @@ def execute(options: Namespace, guest: Guest, source: stdio.Input,
                 say("the program made system calls that Tally lacks: "
                     + ", ".join(machine.log.missing_calls))
     status = _judge(options, agent, machine.log)
-    return Outcome(status, agent.report, machine.input_came_late)
+    return Outcome(status, agent.counts, agent.regions, bytes(machine.late_input))
 
 
 def _check_fit(size: int, memory: int) -> None:

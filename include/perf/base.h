@@ -1,0 +1,101 @@
+/* SPDX-License-Identifier: MIT */
+/* Freestanding helpers that travel with the perf core: integers, errors, atomics and lists. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <uapi/perf_event.h>
+
+#ifndef EINVAL
+#include <uapi/errno.h>
+#endif
+
+typedef __u8 u8;
+typedef __u16 u16;
+typedef __u32 u32;
+typedef __u64 u64;
+typedef __s32 s32;
+typedef __s64 s64;
+
+#define PERF_INLINE	 static inline __attribute__((always_inline))
+#define PERF_SLOW	 __attribute__((noinline, cold))
+#define perf_likely(x)	 __builtin_expect(!!(x), 1)
+#define perf_unlikely(x) __builtin_expect(!!(x), 0)
+
+#define PERF_NSEC_PER_SEC 1000000000ULL
+#define PERF_NEVER	  (~0ULL)
+
+/* For fields that one CPU reads while another writes them. */
+#define perf_load(field)		 __atomic_load_n(&(field), __ATOMIC_RELAXED)
+#define perf_store(field, value)	 __atomic_store_n(&(field), value, __ATOMIC_RELAXED)
+#define perf_load_acquire(field)	 __atomic_load_n(&(field), __ATOMIC_ACQUIRE)
+#define perf_store_release(field, value) __atomic_store_n(&(field), value, __ATOMIC_RELEASE)
+
+PERF_INLINE u64 perf_min(u64 a, u64 b)
+{
+	return a < b ? a : b;
+}
+
+PERF_INLINE u64 perf_max(u64 a, u64 b)
+{
+	return a > b ? a : b;
+}
+
+#define perf_container_of(pointer, type, field) ((type *)((char *)(pointer)-offsetof(type, field)))
+
+/* A circular list. The head and the nodes have the same type. */
+struct perf_list {
+	struct perf_list *next, *prev;
+};
+
+PERF_INLINE void perf_list_init(struct perf_list *head)
+{
+	head->next = head;
+	head->prev = head;
+}
+
+PERF_INLINE bool perf_list_empty(const struct perf_list *head)
+{
+	return head->next == head;
+}
+
+PERF_INLINE void perf_list_insert(struct perf_list *prev, struct perf_list *node,
+				  struct perf_list *next)
+{
+	node->next = next;
+	node->prev = prev;
+	prev->next = node;
+	next->prev = node;
+}
+
+PERF_INLINE void perf_list_prepend(struct perf_list *head, struct perf_list *node)
+{
+	perf_list_insert(head, node, head->next);
+}
+
+PERF_INLINE void perf_list_append(struct perf_list *head, struct perf_list *node)
+{
+	perf_list_insert(head->prev, node, head);
+}
+
+PERF_INLINE void perf_list_remove(const struct perf_list *node)
+{
+	struct perf_list *next = node->next, *prev = node->prev;
+
+	prev->next = next;
+	next->prev = prev;
+}
+
+#define perf_list_entry(node, entry, field) perf_container_of(node, __typeof__(*(entry)), field)
+
+/* The caller declares @entry. */
+#define perf_for_each(entry, head, field)                                                         \
+	for (struct perf_list *entry##_at = (head)->next;                                         \
+	     entry##_at != (head) && ((entry) = perf_list_entry(entry##_at, entry, field), true); \
+	     entry##_at = entry##_at->next)
+
+/* The body may remove @entry, and nothing else. */
+#define perf_for_each_safe(entry, head, field)                                                    \
+	for (struct perf_list *entry##_at = (head)->next, *entry##_next = entry##_at->next;       \
+	     entry##_at != (head) && ((entry) = perf_list_entry(entry##_at, entry, field), true); \
+	     entry##_at = entry##_next, entry##_next = entry##_at->next)

@@ -1,0 +1,85 @@
+/* SPDX-License-Identifier: MIT */
+/*
+ * What a host kernel tells the perf core. Each hook states its context.
+ *
+ * All but the first four concern the current task. While perf_is_watching() is false for every
+ * task that a hook names, the host may skip that hook, except perf_task_exit().
+ */
+#pragma once
+
+#include <perf/base.h>
+
+struct pt_regs;
+
+/* Part of every task of the host. It starts as all zeroes. */
+struct perf_task {
+	struct perf_context *context; /* NULL while the task has no events */
+	bool exited;
+};
+
+extern unsigned long perf_nr_cpu_events;
+
+PERF_INLINE bool perf_is_watching(const struct perf_task *task)
+{
+	return perf_unlikely((unsigned long)perf_load(task->context) |
+			     perf_load(perf_nr_cpu_events));
+}
+
+/* Once, before any other call. CPUs 0 to @nr_cpus - 1 stay online for ever. */
+void perf_init(unsigned int nr_cpus);
+
+/* Interrupt handlers, with interrupts masked. @regs is what they interrupted. */
+void perf_pmu_interrupt(struct pt_regs *regs);
+void perf_timer_interrupt(struct pt_regs *regs);
+
+/* After perf_host_defer(): interrupts masked, no lock held. */
+void perf_run_deferred(void);
+
+/*
+ * A task switch, under any lock, while @prev is current. Interrupts stay masked until @next is.
+ * A host that passes through a scheduler loop calls the halves instead, and may give NULL for the
+ * task at the far side. perf_host_current() never names a task that perf has switched out, and
+ * always one that it has switched in, whenever interrupts are on.
+ */
+void perf_switch(struct perf_task *prev, struct perf_task *next, bool preempted);
+void perf_switch_out(struct perf_task *prev, struct perf_task *next, bool preempted);
+void perf_switch_in(struct perf_task *prev, struct perf_task *next);
+
+/*
+ * One occurrence of a software event: a fault, or a migration (reported on the new CPU, once the
+ * task is current there). Any context. The core counts switches itself. @regs may be NULL.
+ */
+void perf_software_event(enum perf_sw_ids id, struct pt_regs *regs, u64 address);
+
+/*
+ * Fork; these may sleep. perf_task_fork() gives @child its members before anybody can find it,
+ * or returns -ENOMEM. One of the other two follows a success, before the child runs.
+ */
+int perf_task_fork(struct perf_task *child, bool is_thread);
+void perf_task_fork_abort(struct perf_task *child);
+void perf_task_fork_done(struct perf_task *child);
+
+/*
+ * Exec, past its point of no return and before the new name and mappings; may sleep.
+ * With @privileged, which follows the change of credentials, the task loses all its events.
+ */
+void perf_task_exec(bool privileged);
+
+/* Exit, before anybody can wait for it; may sleep. No open succeeds on the task afterwards. */
+void perf_task_exit(u32 parent_pid);
+
+/* The current task has renamed @task. Any context. */
+void perf_task_rename(struct perf_task *task, const char *name, bool is_exec);
+
+#define PERF_PROT_EXEC 4
+
+struct perf_mapping {
+	u64 start, length, offset;
+	u32 major, minor;
+	u64 inode, generation;
+	u32 prot, flags; /* as mmap(2) takes them */
+	const char *name;
+};
+
+/* The current task has a new mapping. Any context. */
+void perf_task_mmap(const struct perf_mapping *mapping);

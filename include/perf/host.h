@@ -1,0 +1,171 @@
+/* SPDX-License-Identifier: MIT */
+/*
+ * All that the perf core and the PMUv3 driver need of the kernel that hosts them.
+ *
+ * A port defines these functions in one C file, and the PERF_HAS_* and size macros on the
+ * compiler's command line. A service that it leaves out is never called. A host that wants them
+ * inline supplies <asm/perf_port.h> instead. The core also uses memcpy() and memset().
+ */
+#pragma once
+
+#include <perf/base.h>
+
+struct perf_event;
+struct perf_task;
+struct pt_regs; /* whatever the host saves in an exception; the core never looks inside */
+
+#if __has_include(<asm/perf_port.h>)
+#include <asm/perf_port.h>
+#else
+#define PERF_HOST_API
+
+/* Room for the host's spinlock. All zeroes before perf_host_spin_init(). */
+#ifndef PERF_SPINLOCK_WORDS
+#define PERF_SPINLOCK_WORDS 1
+#endif
+struct perf_spinlock {
+	unsigned long words[PERF_SPINLOCK_WORDS];
+};
+#endif
+
+#ifndef PERF_PAGE_SIZE
+#define PERF_PAGE_SIZE 4096UL
+#endif
+
+/* At most 64. More than 1 needs perf_host_call(). */
+#ifndef PERF_MAX_CPUS
+#define PERF_MAX_CPUS 1
+#endif
+
+/* The spinlocks, outermost first, for a host that checks their order. */
+enum perf_lock_class {
+	PERF_LOCK_RING_USERS,
+	PERF_LOCK_CONTEXT,
+	PERF_LOCK_RING,
+};
+
+struct perf_ids {
+	u32 pid, tid; /* both 0 for an idle task */
+};
+
+/* ---- Required ---- */
+
+/* Masks interrupts, and with them preemption. Calls nest. */
+PERF_HOST_API unsigned long perf_host_irq_save(void);
+PERF_HOST_API void perf_host_irq_restore(unsigned long flags);
+
+/* Taken only with interrupts masked. */
+PERF_HOST_API void perf_host_spin_init(struct perf_spinlock *lock, enum perf_lock_class which);
+PERF_HOST_API void perf_host_spin_lock(struct perf_spinlock *lock);
+PERF_HOST_API void perf_host_spin_unlock(struct perf_spinlock *lock);
+
+/* The core's one sleeping lock. */
+PERF_HOST_API void perf_host_lock(void);
+PERF_HOST_API void perf_host_unlock(void);
+
+/*
+ * Zeroed memory, or NULL: up to a page aligned to 8 bytes, or an aligned page that may be mapped
+ * into user space. Called with interrupts on. NULL is never freed.
+ */
+PERF_HOST_API void *perf_host_alloc(size_t size);
+PERF_HOST_API void perf_host_free(void *object);
+PERF_HOST_API void *perf_host_alloc_page(void);
+PERF_HOST_API void perf_host_free_page(void *page);
+
+/* Nanoseconds that never go backwards and agree between CPUs. */
+PERF_HOST_API u64 perf_host_clock(void);
+
+/* From 0. Asked only with interrupts masked. */
+PERF_HOST_API unsigned int perf_host_cpu(void);
+
+/* The task on this CPU (NULL between tasks), and the ids of one. */
+PERF_HOST_API struct perf_task *perf_host_current(void);
+PERF_HOST_API struct perf_ids perf_host_ids(struct perf_task *task);
+
+/* Where an exception came from. NULL stands for the kernel code that called the core. */
+PERF_HOST_API u64 perf_host_ip(const struct pt_regs *regs);
+PERF_HOST_API bool perf_host_in_user(const struct pt_regs *regs);
+
+/* ---- Calls on another CPU, if PERF_MAX_CPUS > 1 ---- */
+
+/* Runs @function there (this CPU too) with interrupts masked, and waits. Interrupts are on. */
+PERF_HOST_API void perf_host_call(unsigned int cpu, void (*function)(void *), void *argument);
+
+/* ---- A timer: for taking turns, throttling and sampling on clocks ---- */
+#ifndef PERF_HAS_TIMER
+#define PERF_HAS_TIMER 0
+#endif
+
+/* Moves this CPU's one timer, which calls perf_timer_interrupt(). Under any lock. */
+PERF_HOST_API void perf_host_set_timer(u64 deadline);
+
+/* ---- Wake-ups ---- */
+#ifndef PERF_HAS_WAKEUPS
+#define PERF_HAS_WAKEUPS 0
+#endif
+
+/* Asks for a call of perf_run_deferred() on this CPU, soon. Under any lock. */
+PERF_HOST_API void perf_host_defer(void);
+/* perf_event_poll() may have something new to say. Never under the scheduler's lock. */
+PERF_HOST_API void perf_host_wake(struct perf_event *event);
+
+/* ---- Signals, which need wake-ups too ---- */
+#ifndef PERF_HAS_SIGNALS
+#define PERF_HAS_SIGNALS 0
+#endif
+
+/* Whether overflows send signals (O_ASYNC). Under any lock. */
+PERF_HOST_API bool perf_host_wants_signals(struct perf_event *event);
+/* Sends one; @last ends a REFRESH. Never under the scheduler's lock. */
+PERF_HOST_API void perf_host_signal(struct perf_event *event, bool last);
+/* attr.sigtrap: the current task takes SIGTRAP before it is back in user space. Under any lock. */
+PERF_HOST_API void perf_host_trap(u32 type, u64 data, u64 address);
+
+/* ---- A full register frame ---- */
+
+/* How many registers a sample may ask for, and which of them is the stack pointer. */
+#ifndef PERF_NR_REGS
+#define PERF_NR_REGS 0
+#define PERF_REG_SP  0
+#endif
+
+/* The registers in the order of the ABI's mask. */
+PERF_HOST_API const u64 *perf_host_regs(const struct pt_regs *regs);
+/* What the current task left in user space, or NULL if it has no user side. */
+PERF_HOST_API const struct pt_regs *perf_host_user_regs(void);
+
+/* ---- User memory and call chains, which need the register frame too ---- */
+#ifndef PERF_HAS_STACKS
+#define PERF_HAS_STACKS 0
+#endif
+
+/* Returns how many bytes it copied. Interrupts are masked: it never pages in. */
+PERF_HOST_API size_t perf_host_copy_user(void *to, u64 from, size_t size);
+/* Stores the PC of @regs and its return addresses, at most @limit (1 or more). Returns how many. */
+PERF_HOST_API unsigned int perf_host_unwind_kernel(const struct pt_regs *regs, u64 *to,
+						   unsigned int limit);
+PERF_HOST_API unsigned int perf_host_unwind_user(const struct pt_regs *regs, u64 *to,
+						 unsigned int limit);
+
+/* ---- Clocks as user space sees them ---- */
+#ifndef PERF_HAS_CLOCKS
+#define PERF_HAS_CLOCKS 0
+#endif
+
+/* Reads the clock @clockid of attr.use_clockid, or returns false. Under any lock. */
+PERF_HOST_API bool perf_host_read_clock(int clockid, u64 *now);
+/* perf_host_clock() is (the counter that user space reads * *@mult) >> *@shift. */
+PERF_HOST_API void perf_host_clock_scale(u32 *mult, u16 *shift);
+
+/* ---- A log ---- */
+#ifndef PERF_HAS_LOG
+#define PERF_HAS_LOG 0
+#endif
+
+/* Why a call is about to fail, as "field: reason". Any context. */
+PERF_HOST_API void perf_host_refused(int error, const char *why);
+
+/* ---- A CPU that counts leading zeroes without a library routine ---- */
+#ifndef PERF_HAS_CLZ
+#define PERF_HAS_CLZ 0
+#endif

@@ -1,0 +1,262 @@
+/* SPDX-License-Identifier: MIT */
+/*
+ * Events as their sources see them.
+ *
+ * An event is what was opened: attributes, an id, a group and an output. It counts through its
+ * members, one for each task (or the one CPU) that it watches; together they are its family.
+ * A struct pmu is a kind of counter. It says what an event means, and runs its members.
+ *
+ * A source reads these structures, and writes only the fields that are marked as its own.
+ * kernel/perf/context.h explains the locking.
+ */
+#pragma once
+
+#include <perf/event.h>
+#include <perf/host.h>
+
+/* When a member of a sampling event overflows next. */
+struct perf_pace {
+	s64 left; /* 0 or less: it is due */
+	u64 period;
+	u64 last_count, last_running; /* at the last overflow, in frequency mode */
+	u64 window_end;		      /* the throttle counts @burst up to this time */
+	u32 burst;
+	bool throttled;
+	bool expired; /* REFRESH has run out, and it is about to be disabled */
+	struct perf_member *next_expired;
+};
+
+/* Belongs to whoever owns @context. */
+struct perf_member {
+	struct perf_event *event;
+	struct perf_context *context;
+	struct perf_pace *pace; /* NULL if the event only counts */
+	u64 count;
+
+	/* The PMU's own, while the member runs. */
+	union {
+		u64 prev; /* the counter's last value */
+		void *pmu_data[2];
+		struct perf_list listener;
+	};
+
+	/* Each is the time itself while it stands still, and else its offset from the context's. */
+	u64 time_enabled, time_running;
+
+	u8 counter;   /* which one, while a member of a PMU with counters runs */
+	u8 queue;     /* of a leader: enum perf_queue */
+	bool enabled; /* its own switch */
+	bool ticking; /* it and its leader are enabled: time_enabled runs */
+	bool running; /* it counts whenever its context runs: time_running runs */
+	bool steady;  /* it runs without being scheduled */
+	bool pooled;  /* it feeds the per-CPU slots of its family */
+	bool on_exec; /* the next exec enables it */
+	bool failed;  /* a pinned leader that found no room */
+	bool retired; /* its task has gone, or has left the event */
+
+	struct perf_member *leader, *sibling; /* its group: the first, and the next */
+	struct perf_member *next_placed;
+	struct perf_list family_node;
+	struct perf_list group_node, queue_node; /* of a leader */
+};
+
+/* One CPU's share of a family's totals, on a cache line of its own. */
+struct perf_slot {
+	u64 count, running;
+	u64 padding[6];
+};
+
+/* What an overflow or an occurrence knows. */
+struct perf_sample {
+	struct pt_regs *regs; /* NULL: the kernel code that called the core */
+	u64 addr;
+	u64 period; /* the core sets it */
+	const void *raw;
+	u32 raw_size;
+};
+
+/* Sees each overflow first. False drops its record and its signal. */
+struct perf_filter {
+	bool (*accept)(struct perf_filter *filter, struct perf_event *event,
+		       struct perf_sample *sample);
+};
+
+struct perf_event {
+	/* Constant. */
+	const struct pmu *pmu;
+	u64 id;
+	u32 tid; /* of the task that it was opened on */
+	short cpu;
+	u8 read_format;
+	bool per_task : 1;
+	bool inherit : 1; /* these two are its leader's */
+	bool inherit_thread : 1;
+	bool remove_on_exec : 1;
+	bool pinned : 1;
+	bool exclusive : 1;
+	bool exclude_user : 1;
+	bool exclude_kernel : 1;
+
+	/* The PMU's own; its init() sets them. */
+	union {
+		void *pmu_data;
+		u64 config;
+	};
+	u64 counter_mask; /* the bits of the counter that count */
+	u32 counters;	  /* those that can hold it; the highest free one is taken */
+	u8 user_access;	  /* enum perf_user_access: the setting that lets user space read it */
+	u8 user_width;
+
+	/* Under the mutex. */
+	u16 group_size; /* of a leader */
+	struct perf_event *leader, *sibling;
+	struct perf_list members;
+	struct perf_values settled; /* see family.c */
+	struct perf_slot *slots;
+
+	struct perf_output *output; /* NULL while it can write nothing; then constant */
+	struct perf_filter *filter; /* set once, with a release; it must outlive the event */
+
+	struct perf_member first; /* the member that the open made; it stays until the close */
+	u64 host[];		  /* perf_request.host_size bytes */
+};
+
+struct pmu {
+	const char *name; /* in sysfs; NULL for one that shares another's type */
+	u32 type;	  /* PERF_TYPE_*; 0 to be given a new one */
+
+	/*
+	 * The CPUs whose counters it drives, one PMU to a CPU. Such a PMU is also offered the
+	 * hardware, cache and raw events. 0 for one whose members can all run at once, anywhere.
+	 */
+	u64 cpus;
+
+	/*
+	 * These may sleep. init() returns -ENOENT to leave the event to the next PMU of its type.
+	 * destroy() is optional, and comes after the last member has stopped.
+	 */
+	int (*init)(struct perf_event *event, const struct perf_request *request);
+	void (*destroy)(struct perf_event *event);
+
+	/*
+	 * Optional, under the mutex: a member, inherited or not, enters or leaves member->context.
+	 * That is one task's, or one CPU's. An error fails the open or the fork.
+	 */
+	int (*attach)(struct perf_member *member);
+	void (*detach)(struct perf_member *member);
+
+	/*
+	 * Optional, on the member's CPU with interrupts masked, under any lock. stop() and read()
+	 * bring the count up to date. tick() comes with every timer interrupt of the core.
+	 */
+	void (*start)(struct perf_member *member);
+	void (*stop)(struct perf_member *member);
+	void (*read)(struct perf_member *member);
+	void (*tick)(struct perf_member *member, struct pt_regs *regs);
+
+	/*
+	 * With @cpus, in the same context. Counters count from enable(), which follows their
+	 * start(), up to disable(), which precedes their stop().
+	 */
+	void (*enable)(u32 counters);
+	void (*disable)(u32 counters);
+	void (*interrupt)(struct pt_regs *regs);
+	/* Optional: opens the counters to user space for reading, or closes them. */
+	void (*allow_user)(bool allow);
+
+	/* Optional, for the host, which the core does not call: commands of its own. */
+	long (*ioctl)(struct perf_event *event, unsigned int command, unsigned long argument);
+
+	struct pmu *next;
+};
+
+/* After perf_init(), and before the first open. */
+void perf_pmu_register(struct pmu *pmu);
+extern struct pmu *perf_pmus;
+
+/* `return perf_refuse(-EINVAL, "field: reason")` */
+PERF_INLINE int perf_refuse(int error, const char *why)
+{
+	if (PERF_HAS_LOG)
+		perf_host_refused(error, why);
+	return error;
+}
+
+/* @bits is not 0. */
+PERF_INLINE unsigned int perf_highest_bit(u32 bits)
+{
+	unsigned int bit = 0;
+
+	if (PERF_HAS_CLZ)
+		return 31 - __builtin_clz(bits);
+	while (bits >>= 1)
+		bit++;
+	return bit;
+}
+
+/* The attributes of an event that samples or writes records, or else NULL. */
+struct perf_event_attr *perf_event_attr(const struct perf_event *event);
+
+/* ---- All that follows is for a running member, on its CPU with interrupts masked. ---- */
+
+PERF_INLINE void perf_member_add(struct perf_member *member, u64 count)
+{
+	member->count += count;
+	if (member->pace)
+		member->pace->left -= (s64)count;
+	if (member->pooled)
+		member->event->slots[perf_host_cpu()].count += count;
+}
+
+/* How far the member's counter has moved, if it now holds @value. */
+PERF_INLINE u64 perf_counter_delta(const struct perf_member *member, u64 value)
+{
+	return (value - member->prev) & member->event->counter_mask;
+}
+
+PERF_INLINE void perf_counter_update(struct perf_member *member, u64 value)
+{
+	u64 delta = perf_counter_delta(member, value);
+
+	member->prev = value;
+	perf_member_add(member, delta);
+}
+
+/*
+ * The value to load into the member's counter, sign-extended: it wraps when the next sample is
+ * due, and within half its range in any case, so that a late interrupt loses nothing. An overflow
+ * that was pending when the member last stopped comes with the next count.
+ */
+PERF_INLINE u64 perf_counter_arm(struct perf_member *member)
+{
+	const struct perf_pace *pace = member->pace;
+	u64 distance = member->event->counter_mask >> 1;
+
+	if (pace && !pace->throttled)
+		distance = pace->left > 0 ? perf_min(distance, pace->left) : 1;
+	member->prev = -distance;
+	return member->prev;
+}
+
+/*
+ * For interrupt(), with the whole PMU paused: the member's counter has wrapped, and its count is
+ * up to date. Takes a sample if one is due. The caller then loads perf_counter_arm().
+ */
+void perf_counter_overflow(struct perf_member *member, struct pt_regs *regs);
+
+/* Asks for a tick() within @delay nanoseconds. Each tick cancels all such requests. */
+void perf_request_tick(u64 delay);
+
+/*
+ * For a source without counters: @count occurrences. Counts them, samples and signals. The caller
+ * applies exclude_user and exclude_kernel, and calls perf_hits_done() once it has stopped walking
+ * its members, for that may stop and start any of them. Under any lock.
+ */
+void perf_member_hit(struct perf_member *member, u64 count, struct perf_sample *sample);
+void perf_hits_done(void);
+
+/*
+ * Writes one sample, and counts nothing. -EOPNOTSUPP unless the first member of @event is running
+ * on this CPU; -ENOSPC if its ring is full or missing.
+ */
+int perf_event_output(struct perf_event *event, struct perf_sample *sample);

@@ -8,7 +8,8 @@
 #pragma once
 
 #include <asm/memory.h>
-#include <tally/cleanup.h>
+#include <tally/atomic.h>
+#include <tally/guard.h>
 #include <tally/types.h>
 
 void page_init(const struct phys_range *ram, unsigned int nr_ram, const struct phys_range *reserved,
@@ -22,9 +23,37 @@ void *page_zalloc(void);
 /* For a page that has never been shared. NULL is allowed. */
 void page_free(void *page);
 
-/* For shared pages: the last page_put() frees. */
-void page_get(void *page);
+/* What is kept about each allocated page. */
+struct page_info {
+	refcount_t refs;
+	u16 nr_entries;	   /* of a page table: how many are in use */
+	bool icache_clean; /* of a file's page: not written since it was last made executable */
+};
+
+/* Indexed by physical page number. Only the part that covers RAM exists. */
+extern struct page_info *page_infos;
+
+static inline struct page_info *page_info(const void *page)
+{
+	return &page_infos[virt_to_phys(page) >> PAGE_SHIFT];
+}
+
+static inline void page_get(void *page)
+{
+	refcount_get(&page_info(page)->refs);
+}
+
+/* The last one frees the page. */
 void page_put(void *page);
+
+/* False means that the caller's is the only reference, and that the others' reads are over. */
+static inline bool page_is_shared(const void *page)
+{
+	return load_acquire(&page_info(page)->refs) > 1;
+}
+
+/* What untouched anonymous memory reads as. */
+extern void *zero_page;
 
 unsigned long nr_free_pages(void);
 unsigned long nr_total_pages(void);

@@ -7,14 +7,14 @@
  */
 #pragma once
 
-#include <tally/cleanup.h>
+#include <tally/guard.h>
 #include <tally/types.h>
 
 /* NULL means that memory ran out. Any size is allowed, zero too. */
 void *kmalloc(size_t size) __attribute__((malloc, alloc_size(1), assume_aligned(16)));
 void kfree(const void *object);
 
-DEFINE_FREE(kfree, void *, if (_T) kfree(_T))
+DEFINE_FREE(kfree, void *)
 
 static inline void *kzalloc(size_t size)
 {
@@ -29,6 +29,9 @@ static inline void *kcalloc(size_t count, size_t size)
 
 	return __builtin_mul_overflow(count, size, &total) ? NULL : kzalloc(total);
 }
+
+/* The page that holds a byte of an allocation. One of a page or more has its pages to itself. */
+void *kmalloc_page(const void *address);
 
 /* Returns what every CPU has set aside, so that nr_free_pages() is exact. Needs interrupts on. */
 void slab_drain(void);

@@ -1,0 +1,229 @@
+// SPDX-License-Identifier: MIT
+/*
+ * kmalloc(). A slab is one page: a header, then objects of one size. Larger requests get a page to
+ * themselves, or virtual memory, and kfree() tells the three apart by the address alone.
+ *
+ * Each CPU keeps a short list of free objects of each size, so the common case takes no lock and
+ * touches no slab. A slab is freed as soon as its last object comes home.
+ *
+ * Locking: a class's lock guards its slabs. A stock is its CPU's, with interrupts off.
+ */
+#include "alloc.h"
+
+#include <tally/list.h>
+#include <tally/printk.h>
+#include <tally/smp.h>
+#include <tally/spinlock.h>
+
+#define GRAIN	    16
+#define SLAB_HEADER 64
+#define SLAB_SPACE  (PAGE_SIZE - SLAB_HEADER)
+#define MAX_OBJECT  (SLAB_SPACE / 2)
+#define NR_CLASSES  29 /* how many different numbers of objects a slab can have */
+#define STOCK_BATCH 8
+#define STOCK_LIMIT 24
+
+struct slab {
+	unsigned int class;
+	struct free_list objects;
+	struct list node; /* in its class, while it has free objects */
+};
+
+static struct size_class {
+	spinlock_t lock;
+	unsigned int size, per_slab;
+	struct list partial;
+} classes[NR_CLASSES];
+
+static u8 class_of_grains[MAX_OBJECT / GRAIN + 1];
+static unsigned long nr_slabs;
+
+static struct {
+	struct free_list of[NR_CLASSES];
+} __cacheline_aligned stocks[NR_CPUS];
+
+/* Sizes of which equally many fit in a slab share a class, that of the largest. */
+void slab_init(void)
+{
+	unsigned int count = 0;
+
+	for (unsigned int grains = MAX_OBJECT / GRAIN; grains > 0; grains--) {
+		unsigned int size = grains * GRAIN, per_slab = SLAB_SPACE / size;
+
+		if (!count || classes[count - 1].per_slab != per_slab) {
+			BUG_ON(count == NR_CLASSES);
+			classes[count] = (struct size_class){ .size = size, .per_slab = per_slab };
+			spin_lock_init(&classes[count].lock);
+			list_init(&classes[count++].partial);
+		}
+		class_of_grains[grains] = count - 1;
+	}
+	class_of_grains[0] = count - 1;
+}
+
+static struct slab *slab_of(const void *object)
+{
+	return (struct slab *)((unsigned long)object & PAGE_MASK);
+}
+
+static bool add_slab(struct size_class *class)
+{
+	struct slab *slab = page_alloc();
+
+	if (!slab)
+		return false;
+	*slab = (struct slab){ .class = class - classes };
+	for (size_t i = 0; i < class->per_slab; i++) {
+		void *object = (char *)slab + SLAB_HEADER + i * class->size;
+
+		if (IS_ENABLED(CONFIG_DEBUG_MEMORY))
+			poison_block(object, class->size);
+		free_list_push(&slab->objects, object);
+	}
+	list_add(&slab->node, &class->partial);
+	atomic_add(&nr_slabs, 1);
+	return true;
+}
+
+static bool refill(struct size_class *class, struct free_list *stock)
+{
+	struct slab *slab;
+
+	guard(spinlock)(&class->lock);
+	if (list_empty(&class->partial) && !add_slab(class))
+		return false;
+	slab = list_first(&class->partial, struct slab, node);
+	while (slab->objects.count && stock->count < STOCK_BATCH)
+		free_list_push(stock, free_list_pop(&slab->objects));
+	if (!slab->objects.count)
+		list_del(&slab->node);
+	return true;
+}
+
+static void spill(struct size_class *class, struct free_list *stock, unsigned long keep)
+{
+	guard(spinlock)(&class->lock);
+	while (stock->count > keep) {
+		void *object = free_list_pop(stock);
+		struct slab *slab = slab_of(object);
+
+		if (!slab->objects.count)
+			list_add(&slab->node, &class->partial);
+		free_list_push(&slab->objects, object);
+		if (slab->objects.count == class->per_slab) {
+			list_del(&slab->node);
+			page_free(slab);
+			atomic_sub(&nr_slabs, 1);
+		}
+	}
+}
+
+/* The slow paths end the work themselves, so that the fast ones need no stack frame. */
+static __noinline void *take_after_refill(unsigned int class, unsigned long irq_flags)
+{
+	struct free_list *stock = &stocks[cpu_id()].of[class];
+	void *object = refill(&classes[class], stock) ? free_list_pop(stock) : NULL;
+
+	local_irq_restore(irq_flags);
+	return object;
+}
+
+static __noinline void spill_after_return(unsigned int class, unsigned long irq_flags)
+{
+	spill(&classes[class], &stocks[cpu_id()].of[class], STOCK_LIMIT - STOCK_BATCH);
+	local_irq_restore(irq_flags);
+}
+
+static void *take_object(unsigned int class)
+{
+	struct free_list *stock = &stocks[cpu_id()].of[class];
+	unsigned long irq_flags = local_irq_save();
+	void *object;
+
+	if (unlikely(!stock->first))
+		return take_after_refill(class, irq_flags);
+	object = free_list_pop(stock);
+	local_irq_restore(irq_flags);
+	return object;
+}
+
+static void return_object(unsigned int class, void *object)
+{
+	struct free_list *stock = &stocks[cpu_id()].of[class];
+	unsigned long irq_flags = local_irq_save();
+
+	free_list_push(stock, object);
+	if (unlikely(stock->count > STOCK_LIMIT))
+		spill_after_return(class, irq_flags);
+	else
+		local_irq_restore(irq_flags);
+}
+
+void *kmalloc(size_t size)
+{
+	unsigned int class;
+	void *object;
+
+	if (unlikely(size > MAX_OBJECT - GUARD_BYTES))
+		return size <= PAGE_SIZE ? page_alloc() : vmalloc(size);
+	if (allocation_must_fail())
+		return NULL;
+
+	class = class_of_grains[DIV_ROUND_UP(size + GUARD_BYTES, GRAIN)];
+	object = take_object(class);
+	if (IS_ENABLED(CONFIG_DEBUG_MEMORY) && object) {
+		check_poison(object, classes[class].size);
+		guard_object(object, size, classes[class].size);
+	}
+	return object;
+}
+
+static __noinline void free_large(void *memory)
+{
+	if (is_vmalloc(memory))
+		vfree(memory);
+	else
+		page_free(memory);
+}
+
+void kfree(const void *memory)
+{
+	void *object = (void *)memory;
+	unsigned int class;
+
+	if (unlikely(IS_ALIGNED((unsigned long)object, PAGE_SIZE))) { /* NULL too */
+		free_large(object);
+		return;
+	}
+	class = slab_of(object)->class;
+	if (IS_ENABLED(CONFIG_DEBUG_MEMORY)) {
+		if (class >= NR_CLASSES)
+			panic("kfree: %p is in no slab", object);
+		check_guard(object, classes[class].size);
+		poison_block(object, classes[class].size);
+	}
+	return_object(class, object);
+}
+
+void *kmalloc_page(const void *address)
+{
+	return is_vmalloc(address) ? vmalloc_to_page(address) : slab_of(address);
+}
+
+static void drain_cpu(void *unused)
+{
+	for (unsigned int class = 0; class < NR_CLASSES; class ++)
+		spill(&classes[class], &stocks[cpu_id()].of[class], 0);
+	page_drain_cpu();
+}
+
+void slab_drain(void)
+{
+	stack_drain();
+	smp_call_all(drain_cpu, NULL);
+}
+
+unsigned long nr_slab_pages(void)
+{
+	return READ_ONCE(nr_slabs);
+}

@@ -8,7 +8,7 @@
  *
  *               a file's own lock
  *                 mm_list_lock
- *                   mm->lock (a parent's, then its new child's)
+ *                   mm->lock
  *                     what a driver takes in mmap and in its vm_operations
  *                       page_cache.lock, vmalloc_lock, a slab class's lock, the page pool's lock
  *
@@ -18,13 +18,14 @@
 
 #include <asm/pgtable.h>
 #include <tally/atomic.h>
-#include <tally/cleanup.h>
+#include <tally/guard.h>
 #include <tally/list.h>
 #include <tally/mutex.h>
 #include <tally/types.h>
 
 struct file;
 struct page_cache;
+struct pt_regs;
 struct task;
 struct vm_area;
 
@@ -37,15 +38,17 @@ enum vm_flags {
 	VM_GROWSDOWN = 1 << 5,
 	VM_LOCKED = 1 << 6,
 	VM_NORESERVE = 1 << 7,
-	VM_DONTCOPY = 1 << 8,	/* a child does not get the area */
-	VM_WIPEONFORK = 1 << 9, /* a child gets it empty */
-	VM_DONTSPLIT = 1 << 10, /* calls on a part of the area give EINVAL */
+	VM_DONTCOPY = 1 << 8,	  /* a child does not get the area */
+	VM_WIPEONFORK = 1 << 9,	  /* a child gets it empty */
+	VM_DONTSPLIT = 1 << 10,	  /* calls on a part of the area give EINVAL */
+	VM_LOCKONFAULT = 1 << 11, /* locked, but not paged in ahead */
 	VM_ACCESS = VM_READ | VM_WRITE | VM_EXEC,
 };
 
 /*
  * A mapping of pages that a driver owns. They must stay until the close of the last area.
- * All three are called under area->mm->lock. Such an area never grows or merges.
+ * All three run with the address space locked; the last two are optional. Such an area never
+ * grows or merges.
  */
 struct vm_operations {
 	/* Page @index of the file, or NULL for SIGBUS. Asked again at the first write. */
@@ -77,7 +80,7 @@ struct vm_area {
 	unsigned int height;
 };
 
-#define MM_AUXV_WORDS 40
+#define MM_AUXV_WORDS 38
 
 /* Where exec put things. Only brk changes afterwards. */
 struct mm_layout {
@@ -98,8 +101,8 @@ struct mm_usage {
 
 struct mm {
 	struct pgtable pgtable;
-	atomic_t users;
-	struct list_head link; /* under mm_list_lock */
+	refcount_t users;
+	struct list link;      /* under mm_list_lock */
 	struct file *exe_file; /* held; constant */
 
 	struct mutex lock;
@@ -127,7 +130,14 @@ static inline void mm_switch(struct mm *next)
 struct mm *task_get_mm(struct task *task);
 void mm_put(struct mm *mm);
 
-DEFINE_FREE(mm_put, struct mm *, if (_T) mm_put(_T))
+DEFINE_FREE(mm_put, struct mm *)
+
+/*
+ * Resolves and counts a fault of the current task. @access is one of VM_ACCESS. Gives 0, -EFAULT
+ * (no area), -EACCES (it forbids that), -ENXIO (past the end of its file) or -ENOMEM (only once the
+ * task is dying).
+ */
+int handle_page_fault(struct pt_regs *regs, unsigned long address, unsigned int access);
 
 /* Where a signal handler returns to. */
 static inline unsigned long mm_sigreturn_address(const struct mm *mm)
@@ -172,6 +182,23 @@ bool mm_next_mapping(struct mm *mm, unsigned long address, struct mm_mapping *ma
 
 /* Reads any address space, paging in as needed. Returns the number of bytes read. */
 size_t mm_read(struct mm *mm, unsigned long address, void *buffer, size_t size);
+
+/*
+ * For exec, which builds a whole address space before it gives up the old one. mm_create() maps the
+ * signal-return page and nothing else.
+ */
+struct mm *mm_create(void);
+/* As mmap(2), but @pgoff counts pages. Returns the address or an errno. */
+long mm_map(struct mm *mm, unsigned long address, size_t size, int prot, int flags,
+	    struct file *file, unsigned long pgoff);
+/* Writes to memory that its process could write itself. 0, or an error of handle_page_fault(). */
+int mm_write(struct mm *mm, unsigned long address, const void *buffer, size_t size);
+/* The highest start of @size free bytes, or 0. */
+unsigned long mm_find_gap(struct mm *mm, size_t size);
+/* Makes @mm the caller's, in place of any other, with the caller's reference. */
+void mm_install(struct mm *mm);
+/* Tells perf of the caller's areas between @start and @end. */
+void mm_announce(unsigned long start, unsigned long end);
 
 /* Counts a driver's pages against RLIMIT_MEMLOCK, or gives -EPERM. Both under mm->lock. */
 int mm_pin(struct mm *mm, unsigned long pages);

@@ -5,7 +5,7 @@
  *
  * A zeroed struct page_cache is empty. Bytes past the size are zero.
  *
- * Locking: the owner lets one writer in at a time (prepare_write, extend, truncate, punch). Readers
+ * Locking: the owner lets one writer in at a time (prepare_write, extend, truncate). Readers
  *          and page faults take only the spinlock inside, so the owner may touch user memory
  *          under its own lock.
  */

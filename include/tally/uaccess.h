@@ -18,7 +18,7 @@
 
 static inline bool access_ok(const void __user *address, size_t size)
 {
-	return size <= TASK_SIZE && (unsigned long)address <= TASK_SIZE - size;
+	return size <= USER_END && (unsigned long)address <= USER_END - size;
 }
 
 /* These three stop at the first bad byte, and return how many bytes are left undone. */

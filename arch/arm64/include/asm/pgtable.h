@@ -8,11 +8,13 @@
  */
 #pragma once
 
+#include <asm/pte.h>
 #include <tally/types.h>
 
 struct pgtable {
 	u64 ttbr; /* the root's physical address and the ASID; 0 for the kernel's table */
-	u64 *root;
+	pte_t *root;
+	bool retired;
 	unsigned long nr_owned, nr_borrowed, nr_tables;
 };
 
@@ -23,8 +25,9 @@ enum map_flags {
 	MAP_PAGE_OWNED = 1 << 3,
 };
 
-void pgtable_setup(void);
-/* The part of the kernel's own table that starts at VMALLOC_START. */
+void asid_init(void);
+
+/* The part of the kernel's own table that starts at VMAP_BASE. */
 void pgtable_init_kernel(struct pgtable *table);
 
 int pgtable_create(struct pgtable *table);
@@ -36,21 +39,28 @@ void pgtable_switch(const struct pgtable *table);
 
 /* The page at @address and its enum map_flags, or NULL. */
 void *pgtable_lookup(const struct pgtable *table, unsigned long address, unsigned int *flags);
-/* Maps a page, in place of any other. With MAP_PAGE_OWNED, success takes the caller's reference. */
+/*
+ * Maps a page in place of any other, or gives the same page more rights. With MAP_PAGE_OWNED, a new
+ * page keeps the caller's reference.
+ */
 int pgtable_map(struct pgtable *table, unsigned long address, void *page, unsigned int flags);
-/* Borrows those @pages that are not NULL, where nothing is mapped yet. At most a 2 MiB block. */
+/* Borrows the @pages that are not NULL, where nothing is mapped yet. Within one 2 MiB block. */
 int pgtable_fill(struct pgtable *table, unsigned long address, void *const *pages,
 		 unsigned int count, unsigned int flags);
 void pgtable_unmap(struct pgtable *table, unsigned long start, unsigned long end);
+void pgtable_unmap_borrowed(struct pgtable *table, unsigned long start, unsigned long end);
 /* Changes the rights. Only a page that is owned, and by this entry alone, becomes writable. */
 void pgtable_protect(struct pgtable *table, unsigned long start, unsigned long end,
 		     unsigned int flags);
 /* Shares the owned pages with @child, read-only in both. Call pgtable_flush() on @parent after. */
 int pgtable_share(struct pgtable *child, struct pgtable *parent, unsigned long start,
 		  unsigned long end);
-/* Moves entries to a range that has none. Nothing has moved if it fails. */
+/* Moves entries to another range, which has none. Nothing has moved if it fails. */
 int pgtable_move(struct pgtable *table, unsigned long to, unsigned long from, unsigned long size);
 void pgtable_flush(const struct pgtable *table);
 
 void clear_page(void *page);
 void copy_page(void *to, const void *from);
+
+/* The code that every process has mapped, for its signal handlers to return to. */
+extern const char sigreturn_code[], sigreturn_entry[], sigreturn_code_end[];

@@ -11,8 +11,6 @@
 #include <tally/errno.h>
 #include <tally/types.h>
 
-struct pt_regs;
-
 /* Each field is the distance from itself to the instruction. */
 struct exception_entry {
 	s32 access, fixup;
@@ -25,17 +23,17 @@ struct exception_entry {
 	".popsection\n"
 
 /* A fault skips the instruction that clears the error. */
-#define USER_ACCESS(instruction) \
+#define TRY_ACCESS(instruction) \
 	"1:	" instruction "\n	mov	%w[error], #0\n2:\n" EXCEPTION_ENTRY(1b, 2b)
 
-#define USER_LOAD(instruction)                                   \
-	asm volatile(USER_ACCESS(instruction ", [%[address]]")   \
+#define TRY_LOAD(instruction)                                    \
+	asm volatile(TRY_ACCESS(instruction ", [%[address]]")    \
 		     : [error] "+r"(error), [value] "+r"(*value) \
 		     : [address] "r"(address)                    \
 		     : "memory")
 
-#define USER_STORE(instruction)                                    \
-	asm volatile(USER_ACCESS(instruction ", [%[address]]")     \
+#define TRY_STORE(instruction)                                     \
+	asm volatile(TRY_ACCESS(instruction ", [%[address]]")      \
 		     : [error] "+r"(error)                         \
 		     : [value] "rZ"(value), [address] "r"(address) \
 		     : "memory")
@@ -45,13 +43,13 @@ static __always_inline int load_user(u64 *value, const void __user *address, siz
 	int error = -EFAULT;
 
 	if (size == 1)
-		USER_LOAD("ldtrb %w[value]");
+		TRY_LOAD("ldtrb %w[value]");
 	else if (size == 2)
-		USER_LOAD("ldtrh %w[value]");
+		TRY_LOAD("ldtrh %w[value]");
 	else if (size == 4)
-		USER_LOAD("ldtr %w[value]");
+		TRY_LOAD("ldtr %w[value]");
 	else
-		USER_LOAD("ldtr %x[value]");
+		TRY_LOAD("ldtr %x[value]");
 	return error;
 }
 
@@ -60,13 +58,13 @@ static __always_inline int store_user(u64 value, void __user *address, size_t si
 	int error = -EFAULT;
 
 	if (size == 1)
-		USER_STORE("sttrb %w[value]");
+		TRY_STORE("sttrb %w[value]");
 	else if (size == 2)
-		USER_STORE("sttrh %w[value]");
+		TRY_STORE("sttrh %w[value]");
 	else if (size == 4)
-		USER_STORE("sttr %w[value]");
+		TRY_STORE("sttr %w[value]");
 	else
-		USER_STORE("sttr %x[value]");
+		TRY_STORE("sttr %x[value]");
 	return error;
 }
 
@@ -85,6 +83,3 @@ static __always_inline int store_user(u64 value, void __user *address, size_t si
 		_Static_assert(sizeof(*(pointer)) <= 8, "use a copy");         \
 		store_user((__force u64)(value), pointer, sizeof(*(pointer))); \
 	})
-
-/* Instruction and data aborts from EL0 and EL1. Called, and returns, with interrupts off. */
-void handle_abort(struct pt_regs *regs, unsigned long esr, unsigned long far);

@@ -1,0 +1,2 @@
+# SPDX-License-Identifier: MIT
+obj-y += abort.o asid.o cache.o copy.o pgtable.o sigreturn.o uaccess.o

@@ -1,0 +1,2 @@
+# SPDX-License-Identifier: MIT
+obj-y += exec.o script.o strings.o elf_parse.o elf_load.o stack.o

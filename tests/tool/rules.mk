@@ -1,0 +1,33 @@
+# SPDX-License-Identifier: MIT
+# The programs that the tests of the tally command run.
+
+tool_out := $(B)/tests/tool
+tool_flags := -Wall -Wextra -Werror -Iscripts/include -pthread
+tool_regions := tests/tool/programs/regions.c tests/tool/programs/library.c
+
+tool_compiler_static := $(CROSS_COMPILE)gcc -O2 -static
+tool_compiler_c99 := $(CROSS_COMPILE)gcc -O0 -std=c99 -pedantic
+tool_compiler_c++ := $(CROSS_COMPILE)g++ -O2 -flto -x c++
+tool_compiler_clang := clang --target=aarch64-linux-gnu -O2
+
+$(tool_out)/regions-%: $(tool_regions) scripts/include/tally.h
+	$(Q)mkdir -p $(@D) && $(tool_compiler_$*) $(tool_flags) -o $@ $(tool_regions)
+
+$(tool_out)/lib/libmarks.so: tests/tool/programs/library.c scripts/include/tally.h
+	$(Q)mkdir -p $(@D) && $(CROSS_COMPILE)gcc $(tool_flags) -O0 -fPIC -shared -o $@ $<
+
+$(tool_out)/regions-shared: tests/tool/programs/regions.c $(tool_out)/lib/libmarks.so
+	$(Q)$(CROSS_COMPILE)gcc $(tool_flags) -O2 -o $@ $< -L$(@D)/lib -lmarks -Wl,-rpath,'$$ORIGIN/lib'
+
+$(tool_out)/probe: tests/tool/programs/probe.c scripts/include/tally.h
+	$(Q)mkdir -p $(@D) && $(CROSS_COMPILE)gcc $(tool_flags) -D_GNU_SOURCE -O2 -static -o $@ $<
+
+$(tool_out)/shapes: tests/tool/programs/shapes.cc
+	$(Q)mkdir -p $(@D) && $(CROSS_COMPILE)g++ $(tool_flags) -O2 -o $@ $<
+
+$(tool_out)/shapes-frameless: tests/tool/programs/shapes.cc
+	$(Q)mkdir -p $(@D) && $(CROSS_COMPILE)g++ $(tool_flags) -O2 -fomit-frame-pointer -o $@ $<
+
+test-tool-deps: $(B)/Image $(B)/agent $(addprefix $(tool_out)/,probe shapes shapes-frameless \
+		$(addprefix regions-,static c99 c++ clang shared))
+	$(Q)scripts/tally fetch busybox perf linux >/dev/null

@@ -1,0 +1,109 @@
+# SPDX-License-Identifier: MIT
+"""Whatever goes wrong gives one line and a status, and leaves nothing behind."""
+import os
+import select
+import signal
+import subprocess
+import sys
+from pathlib import Path
+
+from hosted import BUILD, PATIENCE, TALLY, TOP, Case
+
+PROBE = BUILD / "tests/tool/probe"
+
+
+class Errors(Case):
+    def test_a_program_for_another_machine_is_named_as_such(self):
+        header = PROBE.read_bytes()[:64]
+        Path("x86").write_bytes(header[:18] + b"\x3e" + header[19:])
+        for command in ("run", "stat", "record"):
+            self.fails(126, "x86-64", command, "./x86")
+
+    def test_what_is_not_a_program_is_refused(self):
+        Path("text").write_text("hello")
+        Path("cut").write_bytes(PROBE.read_bytes()[:5000])
+        Path("script").write_text("#!/usr/bin/none\n")
+        self.fails(126, "neither an ELF", "run", "./text")
+        self.fails(126, "cut short", "run", "./cut")
+        self.fails(126, "not a regular file", "run", "./")
+        self.fails(127, "interpreter", "run", "./script")
+
+    def test_a_missing_file_is_named(self):
+        self.fails(127, "none: no such file", "run", "./none")
+        self.fails(127, "none: no such file", "stat", "none")
+        self.fails(125, "none: no such file", "run", "--file", "none", "true")
+        self.fails(125, "none: no such sysroot", "run", "--sysroot", "none", "true")
+
+    def test_a_bad_option_is_named(self):
+        self.fails(125, "name a program", "run")
+        self.fails(125, "1 to 8", "run", "--cpus", 9, "true")
+        self.fails(125, "not a size", "run", "--memory", "lots", "true")
+        self.fails(125, "not a time", "run", "--timeout", "soon", "true")
+        self.fails(125, "cortex-z9", "run", "--cpu", "cortex-z9", "true")
+        self.fails(125, "not a percentage", "stat", "--limit", "0.01", "true")
+        self.fails(125, "needs --baseline", "stat", "--limit", "1%", "true")
+        self.fails(125, "cannot be written", "stat", "--json", "none/counts.json", "true")
+
+    def test_a_missing_qemu_is_named_with_its_package(self):
+        self.fails(125, "qemu-system-aarch64.*qemu-system-arm", "run", PROBE,
+                   env={**os.environ, "PATH": str(self.folder)})
+
+    def test_a_time_out_has_a_status_of_its_own(self):
+        self.fails(124, "timed out after 0.5 s", "run", "--timeout", 0.5, "sleep", 1000)
+
+    def test_a_guest_out_of_memory_says_so(self):
+        self.fails(125, "out of memory", "run", "--memory", "64M", PROBE, "hog")
+        with open("big", "wb") as file:
+            file.truncate(64 << 20)
+        self.fails(125, "out of memory", "run", "--memory", "64M", "--file", "big", "true")
+
+    def test_a_signal_leaves_no_qemu_and_no_file(self):
+        for number, options in ((signal.SIGINT, ["--u-boot"]), (signal.SIGTERM, []),
+                                (signal.SIGKILL, [])):
+            with subprocess.Popen([TALLY, "run", *options, "sh", "-c", "echo up; sleep 1000"],
+                                  stdin=subprocess.DEVNULL, stdout=subprocess.PIPE,
+                                  env={**os.environ, "TMPDIR": str(self.folder)}) as tally:
+                self.assertEqual(tally.stdout.readline(), b"up\n")
+                child = self.command("pgrep", "-P", tally.pid).out
+                qemu = os.pidfd_open(int(child))
+                self.addCleanup(os.close, qemu)
+                tally.send_signal(number)
+            self.assertEqual(tally.returncode, -number)
+            self.assertTrue(select.select([qemu], [], [], PATIENCE)[0])
+            self.assertEqual(os.listdir(), [])
+
+
+class Confinement(Case):
+    """The guest's root can write any frame to the port, so the host checks each name."""
+
+    def setUp(self):
+        super().setUp()
+        sys.path.insert(0, str(TOP / "scripts"))
+        from tallylib import channel, errors
+        self.channel, self.failure = channel, errors.Failure
+        Path("outside").mkdir()
+        Path("outside/file").write_text("kept")
+
+    def send(self, name, folder="out"):
+        output = folder and self.channel.OutputFolder(folder)
+        self.channel.Receiver(output, None).feed(self.channel.frame(self.channel.FILE, name)
+                                                 + self.channel.frame(self.channel.DATA, b"new"))
+        output.close()
+
+    def test_a_name_cannot_leave_the_output_folder(self):
+        for name in (b"../outside/file", bytes(self.folder / "outside/file"), b"a/../../x", b""):
+            self.assertRaises(self.failure, self.send, name)
+        self.assertEqual(Path("outside/file").read_text(), "kept")
+
+    def test_a_link_in_the_output_folder_is_not_followed(self):
+        Path("out").mkdir()
+        os.symlink("../outside", "out/folder")
+        os.symlink("../outside/file", "out/file")
+        self.assertRaises(OSError, self.send, b"folder/file")
+        self.send(b"file")
+        self.assertEqual((Path("outside/file").read_text(), Path("out/file").read_text()),
+                         ("kept", "new"))
+
+    def test_without_an_output_folder_no_file_is_taken(self):
+        self.assertRaises(self.failure, self.send, b"file", folder=None)
+        self.assertEqual(os.listdir(), ["outside"])

@@ -3,7 +3,7 @@
 # fragment tests/abi/NAME.mk adds a file there with a rule, and by naming it in ABI_FILES.
 
 ABI_DIR := $(B)/tests/abi
-ABI_CFLAGS := -std=gnu11 -D_GNU_SOURCE -O1 -g1 -fno-omit-frame-pointer -pthread \
+ABI_CFLAGS := -std=gnu11 -D_GNU_SOURCE -O1 -g1 -fno-omit-frame-pointer -pthread --param=min-pagesize=0 \
 	-Wall -Wextra -Wno-unused-parameter -Wno-missing-field-initializers -Werror
 ABI_OBJS := $(patsubst %.c,$(B)/%.o,$(sort $(wildcard tests/abi/*.c tests/abi/harness/*.c)))
 ABI_FILES := $(ABI_DIR)/guest/abi

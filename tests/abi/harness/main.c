@@ -156,6 +156,9 @@ int main(int argc, char **argv)
 	OK(sigprocmask(SIG_BLOCK, &sigchld, NULL));
 	/* Adopt the orphans of a case, to see them gone before the next one starts. */
 	prctl(PR_SET_CHILD_SUBREAPER, 1);
+	/* Linux works in the background after boot, which would take time from exact cases. */
+	if (on_linux() && nr_cpus() == 1)
+		sleep_ns(5 * SEC);
 	for (int i = 1; i < argc; i++)
 		passed &= run_and_report(argv[i]);
 	return !passed;

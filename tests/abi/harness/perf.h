@@ -19,9 +19,14 @@ typedef uint32_t u32;
 	ATTR(.type = PERF_TYPE_HARDWARE, .config = PERF_COUNT_HW_##name, __VA_ARGS__)
 #define SOFTWARE(name, ...) \
 	ATTR(.type = PERF_TYPE_SOFTWARE, .config = PERF_COUNT_SW_##name, __VA_ARGS__)
+#define RAW(number, ...)  ATTR(.type = PERF_TYPE_RAW, .config = number, __VA_ARGS__)
 #define INSTRUCTIONS(...) HARDWARE(INSTRUCTIONS, .exclude_kernel = 1, __VA_ARGS__)
 #define CYCLES(...)	  HARDWARE(CPU_CYCLES, .exclude_kernel = 1, __VA_ARGS__)
 #define FAULTS(...)	  SOFTWARE(PAGE_FAULTS, .exclude_kernel = 1, __VA_ARGS__)
+
+/* Samples every user page fault with its address: 16 bytes each, unless @more adds fields. */
+#define FAULT_SAMPLES(more, ...) \
+	FAULTS(.sample_period = 1, .sample_type = PERF_SAMPLE_ADDR | (more), __VA_ARGS__)
 
 #define FORMAT_TIMES (PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING)
 
@@ -68,6 +73,7 @@ void warm_up(void);
 
 /* A mapped ring, and a copy of the record that was last taken from it. */
 struct ring {
+	int fd;
 	volatile struct perf_event_mmap_page *page;
 	const unsigned char *data;
 	size_t size;
@@ -104,6 +110,7 @@ struct lost_record {
 /* Maps 1 + @pages pages. @attr says how the ring's records are laid out. */
 struct ring *ring_map(int fd, const struct perf_event_attr *attr, size_t pages);
 struct ring *ring_map_read_only(int fd, const struct perf_event_attr *attr, size_t pages);
+struct ring *ring_open(struct perf_event_attr *attr, size_t pages); /* on the caller; warms up */
 void ring_unmap(struct ring *ring);
 u64 ring_head(const struct ring *ring);
 

@@ -12,6 +12,7 @@ static struct ring *map(int fd, const struct perf_event_attr *attr, size_t pages
 	unsigned char *base = OK(mmap(NULL, (pages + 1) * PAGE, protection, MAP_SHARED, fd, 0));
 
 	CHECK(ring);
+	ring->fd = fd;
 	ring->page = (void *)base;
 	ring->data = base + PAGE;
 	ring->size = pages * PAGE;
@@ -36,6 +37,19 @@ struct ring *ring_map(int fd, const struct perf_event_attr *attr, size_t pages)
 struct ring *ring_map_read_only(int fd, const struct perf_event_attr *attr, size_t pages)
 {
 	return map(fd, attr, pages, PROT_READ);
+}
+
+struct ring *ring_open(struct perf_event_attr *attr, size_t pages)
+{
+	struct perf_event_attr stopped = *attr;
+	struct ring *ring;
+
+	stopped.disabled = 1;
+	ring = ring_map(open_self(&stopped), attr, pages);
+	warm_up();
+	if (!attr->disabled)
+		enable(ring->fd);
+	return ring;
 }
 
 void ring_unmap(struct ring *ring)

@@ -1,5 +1,8 @@
 /* SPDX-License-Identifier: MIT */
-/* The kernel's tracepoints. The scheduler's run under its lock, the signals' under tasks_lock. */
+/*
+ * Tracepoints as their call sites see them. Each entry of tracepoint_list.h gives a trace_NAME(),
+ * which costs a load and a branch while no event uses it, and may be called under any lock.
+ */
 #pragma once
 
 #include <tally/types.h>
@@ -8,54 +11,37 @@ struct pt_regs;
 struct siginfo;
 struct task;
 
+/* See kernel/trace/trace.h. */
+struct tracepoint {
+	struct trace_users *users; /* NULL while it is off */
+	const char *system, *name;
+	const char *format; /* how perf prints the fields; NULL: each by name, in hexadecimal */
+	struct trace_field *fields;
+	u16 id;
+	u16 size;	 /* of a record, without its strings */
+	bool in_syscall; /* it fires on the way into or out of a system call */
+};
+
+#define TRACEPOINT(system, name, parameters, arguments, ...)                              \
+	extern struct tracepoint tracepoint_##name;                                       \
+	void __cold trace_fire_##name parameters;                                         \
+	static __always_inline void trace_##name parameters                               \
+	{                                                                                 \
+		if (IS_ENABLED(CONFIG_TRACEPOINTS) && READ_ONCE(tracepoint_##name.users)) \
+			trace_fire_##name arguments;                                      \
+	}
+#include <tally/tracepoint_list.h>
+#undef TRACEPOINT
+
+/* System calls pass these only after syscall_set_tracing(true). */
+#ifdef CONFIG_TRACEPOINTS
+void trace_sys_enter(struct pt_regs *regs);
+void trace_sys_exit(struct pt_regs *regs, long number, long result);
+#else
 static inline void trace_sys_enter(struct pt_regs *regs)
 {
 }
 static inline void trace_sys_exit(struct pt_regs *regs, long number, long result)
 {
 }
-
-static inline void trace_sched_switch(struct task *prev, struct task *next, bool preempted)
-{
-}
-static inline void trace_sched_waking(struct task *task)
-{
-}
-static inline void trace_sched_wakeup(struct task *task)
-{
-}
-static inline void trace_sched_wakeup_new(struct task *task)
-{
-}
-static inline void trace_sched_stat_runtime(struct task *task, u64 runtime)
-{
-}
-static inline void trace_sched_migrate_task(struct task *task, unsigned int to_cpu)
-{
-}
-static inline void trace_sched_process_fork(struct task *parent, struct task *child)
-{
-}
-static inline void trace_sched_process_exec(struct task *task, pid_t old_tid, const char *path)
-{
-}
-static inline void trace_sched_process_exit(struct task *task)
-{
-}
-
-/* @result: 0 delivered, 1 ignored, 2 already pending, 3 queue full, 4 sent without its siginfo. */
-static inline void trace_signal_generate(const struct siginfo *info, struct task *task,
-					 bool to_process, int result)
-{
-}
-static inline void trace_signal_deliver(const struct siginfo *info, unsigned long handler,
-					unsigned long flags)
-{
-}
-
-static inline void trace_irq_handler_entry(unsigned int irq, const char *name)
-{
-}
-static inline void trace_irq_handler_exit(unsigned int irq)
-{
-}
+#endif

@@ -1,0 +1,223 @@
+// SPDX-License-Identifier: MIT
+/*
+ * The debug registers, and stepping over the instruction that hit one.
+ *
+ * A breakpoint or watchpoint traps before its instruction, and would trap again for ever. So the
+ * trap suspends the register and lets the task run that one instruction with interrupts masked.
+ * Nothing can come between: the next exception is the instruction's own, on this CPU. Only then is
+ * the hit reported, so a signal finds the access complete, and an instruction that takes a page
+ * fault and starts again counts once. If it hits more registers, each traps in turn.
+ *
+ * Debug exceptions are never enabled at EL1, so the kernel's own accesses go unseen.
+ */
+#include <asm/breakpoint.h>
+#include <tally/init.h>
+#include <tally/smp.h>
+#include <uapi/hw_breakpoint.h>
+
+#include "breakpoint_regs.h"
+
+#define MAX_BANK_SIZE 16
+
+#define DFR0_BRPS GENMASK(15, 12)
+#define DFR0_WRPS GENMASK(23, 20)
+
+#define MDSCR_SS  BIT(0)
+#define MDSCR_MDE BIT(15)
+
+/* DBGBCR and DBGWCR. */
+#define CONTROL_ENABLE	 BIT(0)
+#define CONTROL_EL0	 BIT(2)
+#define CONTROL_ACCESSES GENMASK(4, 3) /* the same two bits as HW_BREAKPOINT_R and _W */
+#define CONTROL_BYTES	 GENMASK(12, 5)
+
+#define ESR_WRITE   BIT(6)
+#define ADDRESS_TAG GENMASK(63, 56)
+
+struct debug_slot {
+	struct perf_member *member; /* NULL if the register is free */
+	struct debug_point point;
+};
+
+/* Each CPU's own, with interrupts masked. */
+static struct debug_cpu {
+	struct debug_slot slots[NR_BANKS][MAX_BANK_SIZE];
+	unsigned long suspended[NR_BANKS]; /* the slots that the stepping instruction has hit */
+	struct pt_regs before_step;
+} __cacheline_aligned debug_cpus[NR_CPUS];
+
+unsigned int debug_bank_size[NR_BANKS] = { MAX_BANK_SIZE, MAX_BANK_SIZE };
+
+#define WRITE_PAIR(n)                                           \
+	case n:                                                 \
+		if (bank == BREAKPOINTS) {                      \
+			write_sysreg(value, dbgbvr##n##_el1);   \
+			write_sysreg(control, dbgbcr##n##_el1); \
+		} else {                                        \
+			write_sysreg(value, dbgwvr##n##_el1);   \
+			write_sysreg(control, dbgwcr##n##_el1); \
+		}                                               \
+		break
+
+/* No barrier: the registers act on EL0 alone, and the return there synchronises. */
+static void write_registers(enum debug_bank bank, unsigned int index, u64 value, u64 control)
+{
+	switch (index) {
+		WRITE_PAIR(0);
+		WRITE_PAIR(1);
+		WRITE_PAIR(2);
+		WRITE_PAIR(3);
+		WRITE_PAIR(4);
+		WRITE_PAIR(5);
+		WRITE_PAIR(6);
+		WRITE_PAIR(7);
+		WRITE_PAIR(8);
+		WRITE_PAIR(9);
+		WRITE_PAIR(10);
+		WRITE_PAIR(11);
+		WRITE_PAIR(12);
+		WRITE_PAIR(13);
+		WRITE_PAIR(14);
+		WRITE_PAIR(15);
+	}
+}
+
+enum debug_bank debug_bank_of(const struct debug_point *point)
+{
+	return point->accesses == HW_BREAKPOINT_X ? BREAKPOINTS : WATCHPOINTS;
+}
+
+static void program(unsigned int index, const struct debug_point *point)
+{
+	enum debug_bank bank = debug_bank_of(point);
+	unsigned long offset = bank == WATCHPOINTS ? point->address % sizeof(u64) : 0;
+	u64 control = CONTROL_ENABLE | CONTROL_EL0 | FIELD_PREP(CONTROL_ACCESSES, point->accesses) |
+		      FIELD_PREP(CONTROL_BYTES, (BIT(point->length) - 1) << offset);
+
+	write_registers(bank, index, point->address - offset, control);
+}
+
+/* Registers were promised at the open, so one is free. */
+void debug_arm(struct perf_member *member, const struct debug_point *point)
+{
+	enum debug_bank bank = debug_bank_of(point);
+	struct debug_slot *slots = debug_cpus[cpu_id()].slots[bank];
+
+	for (unsigned int index = 0; index < debug_bank_size[bank]; index++) {
+		if (!slots[index].member) {
+			slots[index] = (struct debug_slot){ member, *point };
+			program(index, point);
+			return;
+		}
+	}
+}
+
+void debug_disarm(struct perf_member *member)
+{
+	for (enum debug_bank bank = 0; bank < NR_BANKS; bank++) {
+		struct debug_slot *slots = debug_cpus[cpu_id()].slots[bank];
+
+		for (unsigned int index = 0; index < debug_bank_size[bank]; index++) {
+			if (slots[index].member == member) {
+				slots[index].member = NULL;
+				write_registers(bank, index, 0, 0);
+			}
+		}
+	}
+}
+
+/* The hardware may report any address that a wide access touched, so a near miss can be a hit. */
+static u64 distance(const struct debug_point *point, unsigned long address, u8 access)
+{
+	unsigned long last = point->address + point->length - 1;
+	u64 bytes = address < point->address ? point->address - address : max(address, last) - last;
+
+	return point->accesses & access ? bytes : bytes | BIT(63);
+}
+
+/* The slot that trapped, or -1. */
+static int find_culprit(const struct debug_cpu *cpu, enum debug_bank bank, unsigned long address,
+			u8 access)
+{
+	u64 nearest = U64_MAX;
+	int culprit = -1;
+
+	for (unsigned int index = 0; index < debug_bank_size[bank]; index++) {
+		const struct debug_slot *slot = &cpu->slots[bank][index];
+
+		if (slot->member && !(cpu->suspended[bank] & BIT(index)) &&
+		    distance(&slot->point, address, access) < nearest) {
+			nearest = distance(&slot->point, address, access);
+			culprit = (int)index;
+		}
+	}
+	return culprit;
+}
+
+void breakpoint_trap(struct pt_regs *regs, unsigned long esr, unsigned long far)
+{
+	enum debug_bank bank = ESR_EC(esr) == EC_BREAKPOINT_EL0 ? BREAKPOINTS : WATCHPOINTS;
+	u8 access = esr & ESR_WRITE ? HW_BREAKPOINT_W : HW_BREAKPOINT_R;
+	struct debug_cpu *cpu = &debug_cpus[cpu_id()];
+	int index = bank == BREAKPOINTS ? find_culprit(cpu, bank, regs->pc, HW_BREAKPOINT_X)
+					: find_culprit(cpu, bank, far & ~ADDRESS_TAG, access);
+
+	if (index < 0)
+		return;
+	cpu->suspended[bank] |= BIT(index);
+	write_registers(bank, index, 0, 0);
+
+	if (!(regs->pstate & PSTATE_I))
+		cpu->before_step = *regs;
+	regs->pstate |= PSTATE_SS | PSTATE_I;
+	write_sysreg(MDSCR_MDE | MDSCR_SS, mdscr_el1);
+}
+
+void breakpoint_end_step(struct pt_regs *regs, unsigned long esr)
+{
+	bool will_restart =
+		ESR_EC(esr) == EC_DATA_ABORT_EL0 || ESR_EC(esr) == EC_INSTRUCTION_ABORT_EL0;
+	struct debug_cpu *cpu = &debug_cpus[cpu_id()];
+
+	write_sysreg(MDSCR_MDE, mdscr_el1);
+	regs->pstate &= ~(u64)(PSTATE_SS | PSTATE_I);
+
+	for (enum debug_bank bank = 0; bank < NR_BANKS; bank++) {
+		for_each_bit(index, cpu->suspended[bank]) {
+			const struct debug_slot *slot = &cpu->slots[bank][index];
+			struct perf_sample sample = { &cpu->before_step,
+						      .addr = slot->point.address };
+
+			program(index, &slot->point);
+			if (!will_restart)
+				perf_member_hit(slot->member, 1, &sample);
+		}
+		cpu->suspended[bank] = 0;
+	}
+	perf_hits_done();
+}
+
+/* Out of reset the registers hold anything, and two locks keep debug exceptions away. */
+static void debug_init_cpu(void *unused)
+{
+	u64 features = read_sysreg(id_aa64dfr0_el1);
+	const unsigned int sizes[NR_BANKS] = { FIELD_GET(DFR0_BRPS, features) + 1,
+					       FIELD_GET(DFR0_WRPS, features) + 1 };
+
+	for (enum debug_bank bank = 0; bank < NR_BANKS; bank++) {
+		debug_bank_size[bank] = min(debug_bank_size[bank], sizes[bank]);
+		for (unsigned int index = 0; index < sizes[bank]; index++)
+			write_registers(bank, index, 0, 0);
+	}
+	write_sysreg(0, osdlr_el1);
+	write_sysreg(0, oslar_el1);
+	write_sysreg(MDSCR_MDE, mdscr_el1);
+}
+
+static void debug_init(void)
+{
+	for_each_cpu(cpu)
+		smp_call(cpu, debug_init_cpu, NULL);
+}
+
+INITCALL(debug_init);

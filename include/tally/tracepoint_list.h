@@ -1,0 +1,66 @@
+/* SPDX-License-Identifier: MIT */
+/*
+ * Every tracepoint but those of the system calls, one entry each:
+ *
+ *	TRACEPOINT(system, name, (parameters), (arguments), count, print format, fields...)
+ *
+ * A hit adds `count` to its events. A field is TYPE(name, value); kernel/trace/events.c has the
+ * types. Names and layouts are Linux's, because perf and BPF programs rely on them.
+ *
+ * This file is included once for each meaning of TRACEPOINT().
+ */
+
+/* clang-format off */
+TRACEPOINT(sched, sched_switch, (struct task *prev, struct task *next, bool preempted),
+	   (prev, next, preempted), 1,
+	   "prev_comm=%s prev_pid=%d prev_prio=%d prev_state=%s ==> "
+	   "next_comm=%s next_pid=%d next_prio=%d",
+	   TASK(prev_, prev), STATE(prev_state, state_letter_bit(prev, preempted)),
+	   TASK(next_, next))
+
+TRACEPOINT(sched, sched_waking, (struct task *task), (task), 1,
+	   "comm=%s pid=%d prio=%d target_cpu=%03d", TASK(, task), INT(target_cpu, task->cpu))
+
+TRACEPOINT(sched, sched_wakeup, (struct task *task), (task), 1,
+	   "comm=%s pid=%d prio=%d target_cpu=%03d", TASK(, task), INT(target_cpu, task->cpu))
+
+TRACEPOINT(sched, sched_wakeup_new, (struct task *task), (task), 1,
+	   "comm=%s pid=%d prio=%d target_cpu=%03d", TASK(, task), INT(target_cpu, task->cpu))
+
+TRACEPOINT(sched, sched_stat_runtime, (struct task *task, u64 runtime), (task, runtime), runtime,
+	   "comm=%s pid=%d runtime=%llu [ns]", COMM(comm, task), PID(pid, task->tid),
+	   U64(runtime, runtime))
+
+TRACEPOINT(sched, sched_migrate_task, (struct task *task, unsigned int to_cpu), (task, to_cpu), 1,
+	   "comm=%s pid=%d prio=%d orig_cpu=%d dest_cpu=%d", TASK(, task), INT(orig_cpu, task->cpu),
+	   INT(dest_cpu, to_cpu))
+
+TRACEPOINT(sched, sched_process_fork, (struct task *parent, struct task *child), (parent, child),
+	   1, "comm=%s pid=%d child_comm=%s child_pid=%d", COMM(parent_comm, parent),
+	   PID(parent_pid, parent->tid), COMM(child_comm, child), PID(child_pid, child->tid))
+
+TRACEPOINT(sched, sched_process_exec, (struct task *task, pid_t old_tid, const char *path),
+	   (task, old_tid, path), 1, "filename=%s pid=%d old_pid=%d", STRING(filename, path),
+	   PID(pid, task->tid), PID(old_pid, old_tid))
+
+TRACEPOINT(sched, sched_process_exit, (struct task *task), (task), 1, "comm=%s pid=%d prio=%d",
+	   TASK(, task))
+
+/* @result: 0 delivered, 1 ignored, 2 already pending, 3 queue full, 4 sent without its siginfo. */
+TRACEPOINT(signal, signal_generate,
+	   (const struct siginfo *info, struct task *task, bool to_process, int result),
+	   (info, task, to_process, result), 1,
+	   "sig=%d errno=%d code=%d comm=%s pid=%d grp=%d res=%d", SIGINFO(info), COMM(comm, task),
+	   PID(pid, task->tid), INT(group, to_process), INT(result, result))
+
+TRACEPOINT(signal, signal_deliver,
+	   (const struct siginfo *info, unsigned long handler, unsigned long flags),
+	   (info, handler, flags), 1, "sig=%d errno=%d code=%d sa_handler=%lx sa_flags=%lx",
+	   SIGINFO(info), ULONG(sa_handler, handler), ULONG(sa_flags, flags))
+
+TRACEPOINT(irq, irq_handler_entry, (unsigned int irq, const char *name), (irq, name), 1,
+	   "irq=%d name=%s", INT(irq, irq), STRING(name, name))
+
+/* No interrupt is shared, so each is handled. */
+TRACEPOINT(irq, irq_handler_exit, (unsigned int irq), (irq), 1, "irq=%d ret=%s", INT(irq, irq),
+	   HANDLED(ret, true))

@@ -1,0 +1,121 @@
+// SPDX-License-Identifier: MIT
+/*
+ * Perf event arrays. User space stores a descriptor, and the array keeps the event behind it.
+ *
+ * Lifetime: a slot holds the event's file. An event may in turn hold a program that uses the
+ *           array, so closing the map's file empties it, as on Linux.
+ * Locking:  array->lock is for writers. Programs read with interrupts masked, so an event that
+ *           has left its slot is unused once every CPU has taken an interrupt.
+ */
+#include <perf/pmu.h>
+#include <tally/file.h>
+#include <tally/mutex.h>
+#include <tally/perf_glue.h>
+#include <tally/slab.h>
+#include <tally/smp.h>
+
+#include "map.h"
+
+struct event_slot {
+	struct perf_event *event;
+	struct file *file;
+};
+
+struct event_array {
+	struct mutex lock;
+	bool closed;
+	struct event_slot slots[];
+};
+
+static int event_array_create(struct bpf_map *map)
+{
+	struct event_array *array;
+
+	if (map->info.key_size != sizeof(u32) || map->info.value_size != sizeof(u32))
+		return -EINVAL;
+	if (map->info.max_entries > BPF_MAX_ELEMENTS)
+		return -E2BIG;
+	array = kzalloc(sizeof(*array) + map->info.max_entries * sizeof(struct event_slot));
+	if (!array)
+		return -ENOMEM;
+	mutex_init(&array->lock);
+	map->private = array;
+	return 0;
+}
+
+static void event_array_destroy(struct bpf_map *map)
+{
+	kfree(map->private);
+}
+
+struct perf_event *bpf_event_array_get(const struct bpf_map *map, u32 index)
+{
+	struct event_array *array = map->private;
+
+	if (index >= map->info.max_entries)
+		return ERR_PTR(-E2BIG);
+	return load_acquire(&array->slots[index].event) ?: ERR_PTR(-ENOENT);
+}
+
+/* Puts @file or NULL in a slot, and returns the file to put: the old one, or else @file. */
+static struct file *exchange(struct event_array *array, u32 index, struct file *file)
+{
+	struct event_slot *slot = &array->slots[index];
+	struct file *old;
+
+	guard(mutex)(&array->lock);
+	if (array->closed && file)
+		return file;
+	old = slot->file;
+	slot->file = file;
+	store_release(&slot->event, file ? perf_event_from_file(file) : NULL);
+	if (old)
+		smp_wait_for_masked_readers();
+	return old;
+}
+
+static int event_array_update(struct bpf_map *map, const void *key, const void *value, u64 flags)
+{
+	struct file *file __free(file_put) = fget(*(const u32 *)value);
+	const struct perf_event *event = file ? perf_event_from_file(file) : NULL;
+
+	if (flags != BPF_ANY)
+		return -EINVAL;
+	if (bpf_array_index(key) >= map->info.max_entries)
+		return -E2BIG;
+	if (!event)
+		return -EBADF;
+	if (event->inherit)
+		return -EOPNOTSUPP;
+	file = exchange(map->private, bpf_array_index(key), file);
+	return 0;
+}
+
+static int event_array_delete(struct bpf_map *map, const void *key)
+{
+	struct file *old __free(file_put) = NULL;
+
+	if (bpf_array_index(key) >= map->info.max_entries)
+		return -E2BIG;
+	old = exchange(map->private, bpf_array_index(key), NULL);
+	return old ? 0 : -ENOENT;
+}
+
+static void event_array_close(struct bpf_map *map)
+{
+	struct event_array *array = map->private;
+
+	scoped_guard(mutex, &array->lock)
+		array->closed = true;
+	for (u32 index = 0; index < map->info.max_entries; index++)
+		event_array_delete(map, &index);
+}
+
+const struct bpf_map_ops bpf_event_array_ops = {
+	.create = event_array_create,
+	.destroy = event_array_destroy,
+	.close = event_array_close,
+	.update = event_array_update,
+	.delete = event_array_delete,
+	.next_key = bpf_array_next_key,
+};

@@ -1,0 +1,107 @@
+// SPDX-License-Identifier: MIT
+/* Running programs, and attaching them to events. */
+#include <asm/regs.h>
+#include <perf/pmu.h>
+#include <tally/slab.h>
+#include <tally/smp.h>
+#include <tally/string.h>
+#include <tally/time.h>
+#include <tally/trace.h>
+
+#include "program.h"
+
+/*
+ * The step budget bounds one run. But a long run in an interrupt or the scheduler may last until
+ * the next is due, and then no task would ever make progress. So after such a run the CPU skips
+ * programs in those places, for a few times as long as an emulator takes over the steps.
+ */
+#define LONG_RUN_STEPS	 20000
+#define REST_NS_PER_STEP 200
+
+static struct bpf_runner runners[NR_CPUS];
+
+static bool is_resting(struct bpf_runner *runner)
+{
+	if (unlikely(runner->rest_until) && ktime_get() >= runner->rest_until)
+		runner->rest_until = 0;
+	return runner->rest_until;
+}
+
+bool bpf_run(const struct bpf_program *program, const struct bpf_trigger *trigger)
+{
+	struct bpf_runner *runner = &runners[cpu_id()];
+	struct bpf_vm *vm = &runner->vm;
+	u32 result;
+	long steps;
+
+	if (is_resting(runner) && !trigger->in_syscall)
+		return false;
+
+	runner->trigger = trigger;
+	vm->context.base = trigger->context;
+	vm->context.nr_elements = 1;
+	vm->context.element_size = trigger->size;
+	vm->maps = program->maps;
+	vm->nr_maps = program->nr_maps;
+	result = bpf_interpret(vm, program->insns);
+
+	steps = BPF_MAX_STEPS - vm->steps_left;
+	if (unlikely(steps > LONG_RUN_STEPS) && !trigger->in_syscall)
+		runner->rest_until = ktime_get() + steps * REST_NS_PER_STEP;
+	return result;
+}
+
+/* A perf_event program, as the filter of its event's overflows. */
+struct overflow_program {
+	struct perf_filter filter;
+	struct bpf_program *program;
+};
+
+static bool run_on_overflow(struct perf_filter *filter, struct perf_event *event,
+			    struct perf_sample *sample)
+{
+	struct bpf_perf_event_data data = { .sample_period = sample->period, .addr = sample->addr };
+	struct bpf_trigger trigger = { &data, sizeof(data), .regs = sample->regs, .event = event };
+
+	if (sample->regs)
+		memcpy(data.regs, sample->regs, sizeof(data.regs));
+	return bpf_run(container_of(filter, struct overflow_program, filter)->program, &trigger);
+}
+
+static int attach_to_overflows(struct perf_event *event, struct bpf_program *program)
+{
+	struct overflow_program *attached = kmalloc(sizeof(*attached));
+	struct perf_filter *none = NULL;
+
+	if (!attached)
+		return -ENOMEM;
+	*attached = (struct overflow_program){ { run_on_overflow }, program };
+	if (try_cmpxchg(&event->filter, &none, &attached->filter))
+		return 0;
+	kfree(attached);
+	return -EEXIST;
+}
+
+void bpf_release_filter(struct perf_filter *filter)
+{
+	struct overflow_program *attached = container_of(filter, struct overflow_program, filter);
+
+	bpf_program_put(attached->program);
+	kfree(attached);
+}
+
+long bpf_attach_to_event(struct perf_event *event, int fd)
+{
+	bool tracing = IS_ENABLED(CONFIG_TRACEPOINTS) && event->pmu->type == PERF_TYPE_TRACEPOINT;
+	struct bpf_program *program =
+		bpf_program_get(fd, tracing ? BPF_PROG_TYPE_TRACEPOINT : BPF_PROG_TYPE_PERF_EVENT);
+	int error;
+
+	if (IS_ERR(program))
+		return PTR_ERR(program);
+	error = tracing ? trace_attach_program(event, program)
+			: attach_to_overflows(event, program);
+	if (error)
+		bpf_program_put(program);
+	return error;
+}

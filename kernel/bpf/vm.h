@@ -1,0 +1,124 @@
+/* SPDX-License-Identifier: MIT */
+/*
+ * The BPF machine: the load checks and the interpreter. They use nothing else of the kernel, so
+ * they also compile on the host.
+ *
+ * A program never holds a kernel pointer. Its addresses name a region (the stack, the context or
+ * a map), an element of that region and an offset in that element:
+ *
+ *	 63    56 55        32 31           0
+ *	| region |  element   |    offset    |
+ *
+ * Three comparisons therefore decide whether an access is safe, whatever arithmetic produced the
+ * address, and the load checks need not follow values.
+ */
+#pragma once
+
+#include <tally/types.h>
+#include <uapi/bpf.h>
+
+#define BPF_MAX_INSNS	 1000000
+#define BPF_MAX_STEPS	 1000000 /* in one run */
+#define BPF_MAX_MAPS	 64	 /* used by one program */
+#define BPF_MAX_FRAMES	 8
+#define BPF_FRAME_SIZE	 512
+#define BPF_MAX_ELEMENTS 0xffffffU /* in one region */
+
+#define BPF_LD_IMM64 (BPF_LD | BPF_IMM | BPF_DW) /* the one instruction that takes two slots */
+
+enum bpf_region_id {
+	BPF_REGION_NULL,
+	BPF_REGION_STACK, /* an element for each frame */
+	BPF_REGION_CONTEXT,
+	BPF_REGION_MAPS, /* the first of the program's maps */
+};
+
+struct bpf_region {
+	void *base;
+	u32 nr_elements;
+	u32 element_size;
+	u32 stride;
+	bool writable;
+};
+
+struct bpf_frame {
+	const struct bpf_insn *call;
+	u64 preserved[BPF_REG_10 - BPF_REG_6 + 1];
+};
+
+/* The state of a run. The caller sets the context and the maps; the rest is the interpreter's. */
+struct bpf_vm {
+	u64 regs[BPF_REG_10 + 1];
+	struct bpf_region context;
+	struct bpf_region *const *maps;
+	unsigned int nr_maps;
+
+	long steps_left;
+	bool faulted;
+	unsigned int depth;
+	struct bpf_frame frames[BPF_MAX_FRAMES - 1];
+	u64 stack[BPF_MAX_FRAMES][BPF_FRAME_SIZE / sizeof(u64)];
+};
+
+/* A helper finds its five arguments at @args, and returns the value of r0. */
+typedef u64 (*bpf_helper_fn)(struct bpf_vm *vm, const u64 *args);
+
+struct bpf_helper {
+	bpf_helper_fn call;
+	unsigned int nr_args;
+};
+
+/* The machine's user defines the helpers. The index is the call's imm; a gap has no function. */
+#define BPF_NR_HELPERS (BPF_FUNC_ktime_get_boot_ns + 1)
+extern const struct bpf_helper bpf_helpers[BPF_NR_HELPERS];
+
+/* Why a program was refused. */
+struct bpf_verdict {
+	u32 insn;
+	const char *reason;
+};
+
+int bpf_check(const struct bpf_insn *insns, u32 len, u16 *scratch, struct bpf_verdict *verdict);
+u64 bpf_interpret(struct bpf_vm *vm, const struct bpf_insn *insn);
+
+static inline u64 bpf_address(unsigned int region, u32 element, u32 offset)
+{
+	return (u64)region << 56 | (u64)element << 32 | offset;
+}
+
+static inline unsigned int bpf_region_of(u64 address)
+{
+	return address >> 56;
+}
+
+static inline unsigned int bpf_access_size(u8 code)
+{
+	return BPF_SIZE(code) == BPF_DW ? 8 : 4 >> (BPF_SIZE(code) / BPF_H);
+}
+
+/* Returns where the @size bytes at @address are, or NULL if they are not the program's. */
+static inline void *bpf_translate(struct bpf_vm *vm, u64 address, u32 size, bool write)
+{
+	unsigned int id = bpf_region_of(address);
+	u64 element = (address >> 32) & BPF_MAX_ELEMENTS;
+	u64 offset = (u32)address;
+	const struct bpf_region *region;
+
+	if (id == BPF_REGION_STACK) {
+		if (element > vm->depth || offset + size > BPF_FRAME_SIZE)
+			return NULL;
+		return (u8 *)vm->stack[element] + offset;
+	}
+
+	if (id == BPF_REGION_CONTEXT)
+		region = &vm->context;
+	else if (id - BPF_REGION_MAPS < vm->nr_maps)
+		region = vm->maps[id - BPF_REGION_MAPS];
+	else
+		return NULL;
+
+	if (element >= region->nr_elements || offset + size > region->element_size ||
+	    (write && !region->writable))
+		return NULL;
+	return (u8 *)region->base + element * region->stride + offset;
+}

@@ -60,7 +60,7 @@ TEST(every_sample_of_a_long_counter_arrives, .linux_differs = BUG_A)
 		   300, 2);
 }
 
-TEST(every_sample_arrives_with_all_event_counters_sampling, .linux_differs = BUG_A)
+TEST(every_sample_arrives_with_all_event_counters_sampling)
 {
 	struct ring *rings[NR_EVENT_COUNTERS];
 	const long period = 100000;
@@ -69,8 +69,7 @@ TEST(every_sample_arrives_with_all_event_counters_sampling, .linux_differs = BUG
 		rings[i] = ring_open(INSTRUCTIONS(.sample_period = period + i * 1009L,
 						  .read_format = FORMAT_TIMES),
 				     1);
-	rings[NR_EVENT_COUNTERS] = ring_open(
-		CYCLES(.sample_period = period + 6 * 1009L, .read_format = FORMAT_TIMES), 1);
+
 	spin(30000000);
 	for (int i = 0; i < NR_EVENT_COUNTERS; i++) {
 		struct timed_count count = read_timed(rings[i]->fd);

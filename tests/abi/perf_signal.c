@@ -27,12 +27,12 @@ static void take_note(int signal, siginfo_t *info, void *context)
 	received++;
 }
 
-/* Also takes the page faults that the handler would. */
-static void forget_signals(void)
+/* A first signal takes the page faults that the counted ones otherwise would. */
+static void listen_for(int signal)
 {
-	received = hangups = receiver = 0;
-	interrupted_pc = 0;
-	memset(&last, 0, sizeof(last));
+	handle_signal(signal, take_note, SA_RESTART);
+	OK(raise(signal));
+	received = 0;
 	warm_up();
 }
 
@@ -42,11 +42,11 @@ static int open_signalling(struct perf_event_attr *attr, int signal)
 
 	attr->disabled = 1;
 	fd = open_self(attr);
-	handle_signal(signal ?: SIGIO, take_note, SA_RESTART);
+
 	OK(fcntl(fd, F_SETFL, O_ASYNC));
 	OK(fcntl(fd, F_SETOWN, getpid()));
 	OK(fcntl(fd, F_SETSIG, signal));
-	forget_signals();
+	listen_for(signal ?: SIGIO);
 	return fd;
 }
 
@@ -179,8 +179,7 @@ static int open_trapping(struct perf_event_attr *attr)
 {
 	attr->sigtrap = attr->remove_on_exec = attr->disabled = 1;
 	attr->sig_data = 0xfeedc0ffee;
-	handle_signal(SIGTRAP, take_note, 0);
-	forget_signals();
+	listen_for(SIGTRAP);
 	return open_self(attr);
 }
 

@@ -105,12 +105,13 @@ _Noreturn void exec_program(const char *name, const char *arg);
 	})
 
 /* The call must not return -1 (or MAP_FAILED). Gives its result. */
-#define OK(call)                                                  \
-	({                                                        \
-		__auto_type result_ = (call);                     \
-		if ((long)result_ == -1)                          \
-			FAIL("%s: %s", #call, errno_name(errno)); \
-		result_;                                          \
+#define OK(call)                                                                  \
+	({                                                                        \
+		__auto_type result_ = (call);                                     \
+		__asm__ volatile("" : : : "memory"); /* a handler may have run */ \
+		if ((long)result_ == -1)                                          \
+			FAIL("%s: %s", #call, errno_name(errno));                 \
+		result_;                                                          \
 	})
 
 /* The call must return -1 (or MAP_FAILED) and set errno to @error. */

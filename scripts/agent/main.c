@@ -37,6 +37,8 @@ static void mount_file_systems(void)
 	mount_at("/proc", "proc");
 	mount_at("/sys", "sysfs");
 	mount_at("/dev/shm", "tmpfs");
+	/* Tracepoints are an option of the kernel, so this one may fail in silence. */
+	mount("tracefs", "/sys/kernel/tracing", "tracefs", 0, NULL);
 	link_at("/dev/fd", "/proc/self/fd");
 	link_at("/dev/stdin", "fd/0");
 	link_at("/dev/stdout", "fd/1");

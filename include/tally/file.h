@@ -16,7 +16,7 @@
 #include <uapi/fcntl.h>
 #include <uapi/poll.h>
 
-#define NR_OPEN (1U << 20)
+#define NR_OPEN 1048576
 
 struct file;
 struct files;

@@ -18,6 +18,9 @@
 #define MAJOR(dev)	    (((dev) >> 8) & 0xfff)
 #define MINOR(dev)	    (((dev)&0xff) | (((dev) >> 12) & 0xfff00))
 
+#define CONSOLE_DEVICE MKDEV(5, 1)
+#define SERIAL_DEVICE  MKDEV(204, 64)
+
 /* Boot, in the first task and in this order; the initcalls may run any time after the first. */
 void fs_init(void);
 int cpio_unpack(const void *start, size_t size, const char **why);

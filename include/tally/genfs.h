@@ -3,7 +3,7 @@
  * Generated files: /proc, /sys and their like.
  *
  * A constant tree of nodes describes the files, and one call grafts it into a file system.
- * Nothing is allocated for a node until somebody looks it up, so large trees are free.
+ * Below its first level nothing is allocated until it is looked up, so large trees are free.
  *
  *	static const struct gen_node pmu_files[] = {
  *		{ "type", .show = show_type },
@@ -32,8 +32,7 @@ struct seq_file {
 };
 
 /* These neither allocate nor sleep. */
-__attribute__((format(printf, 2, 3))) void seq_printf(struct seq_file *seq, const char *format,
-						      ...);
+__printf(2, 3) void seq_printf(struct seq_file *seq, const char *format, ...);
 void seq_write(struct seq_file *seq, const void *bytes, size_t count);
 void seq_puts(struct seq_file *seq, const char *text);
 /* A mask of CPUs as "0-2,5\n". */
@@ -55,6 +54,7 @@ struct gen_node {
 	const char *text;
 	int (*show)(struct seq_file *seq, void *data);
 	int (*store)(const char *text, void *data);
+	int (*may_open)(void *data); /* optional: a check beyond the mode */
 
 	/*
 	 * A directory: a table that ends with {}, a callback, or both. ->list describes the first
@@ -65,6 +65,8 @@ struct gen_node {
 	bool (*list)(struct gen_child *child, unsigned long *index);
 	/* Entries are named after their index, so a lookup need not try them all. */
 	bool numbered;
+	/* For a numbered directory in which more can be looked up than is listed. */
+	bool (*find)(struct gen_child *child, unsigned long number);
 
 	/* A symbolic link: ->show gives its text, and ->follow, if any, where it really leads. */
 	bool is_link;
@@ -91,7 +93,7 @@ extern struct filesystem procfs, sysfs;
 void filesystem_register(struct filesystem *fs);
 /*
  * Adds the table @nodes, which may be NULL, to the directory @dir ("" is the root). That is made
- * if need be, with its parents; unlike a node, it can be mounted on and added to later.
+ * if need be, with its parents. It can be mounted on, and added to later.
  */
 void gen_register(struct filesystem *fs, const char *dir, const struct gen_node *nodes, void *data);
 

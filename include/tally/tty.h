@@ -16,5 +16,5 @@ void tty_receive(char c);
 /* A session leader exits: if the terminal is its session's, the foreground job is hung up. */
 void tty_session_exit(struct process *leader);
 
-/* The foreground process group if the terminal belongs to @session, and otherwise -1. */
-pid_t tty_foreground_group(pid_t session);
+/* The foreground process group of the process's terminal, or -1 if it has none. */
+pid_t tty_foreground_group(const struct process *process);

@@ -1,0 +1,2 @@
+# SPDX-License-Identifier: MIT
+obj-y += device.o discipline.o jobs.o

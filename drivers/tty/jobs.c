@@ -1,0 +1,135 @@
+// SPDX-License-Identifier: MIT
+/*
+ * Job control: which session the terminal belongs to, and which of its groups may use it.
+ *
+ * A process has the terminal if process->tty says so and the terminal is still its session's. So
+ * taking it away from a session need not visit the members.
+ */
+#include "tty.h"
+
+#include <tally/uaccess.h>
+
+void tty_signal_foreground(struct tty *tty, int signo)
+{
+	if (tty->foreground)
+		signal_group(tty->foreground, KERNEL_SIGINFO(signo));
+}
+
+static bool controls(const struct tty *tty, const struct process *process)
+{
+	return READ_ONCE(process->tty) == tty && READ_ONCE(tty->session) == process->sid;
+}
+
+bool tty_is_mine(struct tty *tty)
+{
+	return controls(tty, current->process);
+}
+
+pid_t tty_foreground_group(const struct process *process)
+{
+	return controls(&console_tty, process) ? READ_ONCE(console_tty.foreground) : -1;
+}
+
+static bool my_group_is_orphaned(void)
+{
+	guard(spinlock_irqsave)(&tasks_lock);
+	return group_is_orphaned(current->process->pgid);
+}
+
+int tty_check_foreground(struct tty *tty, int signo)
+{
+	pid_t group = READ_ONCE(current->process->pgid);
+
+	if (!tty_is_mine(tty) || READ_ONCE(tty->foreground) == group)
+		return 0;
+	if (signal_is_refused(signo))
+		return signo == SIGTTIN ? -EIO : 0;
+	if (my_group_is_orphaned())
+		return -EIO;
+	signal_group(group, KERNEL_SIGINFO(signo));
+	/* The signal may have gone to another thread, but this one has a call to restart. */
+	task_request_work(current, WORK_SIGNAL);
+	return -ERESTARTSYS;
+}
+
+int tty_acquire(struct tty *tty, bool steal)
+{
+	struct process *process = current->process;
+
+	guard(spinlock_irqsave)(&tty->lock);
+	if (process->sid != process->pid)
+		return -EPERM;
+	if (tty_is_mine(tty))
+		return 0;
+	if (tty->session && !(steal && is_root()))
+		return -EPERM;
+	tty->session = process->sid;
+	tty->foreground = process->pgid;
+	WRITE_ONCE(process->tty, tty);
+	return 0;
+}
+
+void tty_session_exit(struct process *leader)
+{
+	struct tty *tty = &console_tty;
+
+	guard(spinlock_irqsave)(&tty->lock);
+	if (tty->session != leader->pid)
+		return;
+	tty_signal_foreground(tty, SIGHUP);
+	tty_signal_foreground(tty, SIGCONT);
+	tty->session = tty->foreground = 0;
+}
+
+static int check_group_is_in_session(pid_t pgid, pid_t session)
+{
+	struct process *process;
+
+	guard(spinlock_irqsave)(&tasks_lock);
+	for_each_process(process)
+		if (process->pgid == pgid)
+			return process->sid == session ? 0 : -EPERM;
+	return -ESRCH;
+}
+
+static int set_foreground(struct tty *tty, const pid_t __user *arg)
+{
+	int err = tty_check_foreground(tty, SIGTTOU);
+	pid_t pgid;
+
+	if (err)
+		return err == -EIO ? -ENOTTY : err;
+	if (get_user(pgid, arg))
+		return -EFAULT;
+	if (pgid < 0)
+		return -EINVAL;
+
+	guard(spinlock_irqsave)(&tty->lock);
+	err = tty_is_mine(tty) ? check_group_is_in_session(pgid, tty->session) : -ENOTTY;
+	if (!err)
+		WRITE_ONCE(tty->foreground, pgid);
+	return err;
+}
+
+long tty_jobs_ioctl(struct tty *tty, unsigned int cmd, unsigned long arg)
+{
+	if (cmd == TIOCSCTTY)
+		return tty_acquire(tty, arg == 1);
+	if (!tty_is_mine(tty))
+		return -ENOTTY;
+
+	switch (cmd) {
+	case TIOCNOTTY:
+		tty_session_exit(current->process);
+		WRITE_ONCE(current->process->tty, NULL);
+		return 0;
+	case TIOCGSID:
+		return put_user(READ_ONCE(tty->session), (pid_t __user *)arg);
+	case TIOCGPGRP:
+		return put_user(READ_ONCE(tty->foreground), (pid_t __user *)arg);
+	case TIOCSPGRP:
+		return set_foreground(tty, (const pid_t __user *)arg);
+	default:
+		return -ENOTTY;
+	}
+}

@@ -1,0 +1,2 @@
+# SPDX-License-Identifier: MIT
+obj-y += memory.o pid.o status.o sysctl.o system.o

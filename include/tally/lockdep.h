@@ -25,6 +25,7 @@ struct held_locks {
 	struct held_lock {
 		const struct lock_class_key *key;
 		unsigned int class;
+		bool in_interrupt;
 	} locks[16];
 };
 

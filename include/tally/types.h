@@ -82,6 +82,12 @@ static inline unsigned int ilog2(unsigned long n)
 	return 63 - __builtin_clzl(n);
 }
 
+/* Spreads @word evenly over a table whose @size is a power of two. */
+static inline unsigned int hash_word(unsigned long word, unsigned int size)
+{
+	return (word * 0x9e3779b97f4a7c15UL) >> (64 - ilog2(size)); /* 2^64 over the golden ratio */
+}
+
 static inline unsigned int count_bits(unsigned long word)
 {
 	unsigned int count = 0;

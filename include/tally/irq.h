@@ -15,6 +15,9 @@ typedef void irq_handler_t(struct pt_regs *regs);
 int irq_request(fdt_node_t node, unsigned int index, irq_handler_t *handler, const char *name);
 void irq_enable(unsigned int irq);
 
+/* Whether a handler is running on this CPU. Known only with CONFIG_DEBUG_LOCKS. */
+bool in_interrupt(void);
+
 /* For the exception entry, boot and smp.c. */
 void irq_dispatch(struct pt_regs *regs);
 void irq_init(void);

@@ -16,7 +16,14 @@ static inline u64 counter_read(void)
 static inline void counter_set_alarm(u64 count)
 {
 	write_sysreg(count, cntv_cval_el0);
+	write_sysreg(1, cntv_ctl_el0);
 	isb(); /* or the line may still be high when the interrupt is ended */
+}
+
+static inline void counter_clear_alarm(void)
+{
+	write_sysreg(0, cntv_ctl_el0);
+	isb();
 }
 
 void counter_init(void);

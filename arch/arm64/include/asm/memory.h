@@ -7,7 +7,7 @@
  *	ffff800000000000  kernel stacks, each above a guard of its own size
  *	ffff800080000000  the kernel image
  *	ffff8000c0000000  devices
- *	ffffa00000000000  free for the memory allocators, through kernel_map_page()
+ *	ffffa00000000000  free for the memory allocators, which keep their own tables for it
  */
 #pragma once
 
@@ -65,6 +65,7 @@ void __iomem *ioremap(struct phys_range range);
  */
 int kernel_map_page(unsigned long address, void *page);
 void *kernel_unmap_page(unsigned long address);
+unsigned long kernel_map_nr_tables(void);
 
 /* Guarded kernel stacks, by the address of their top. Each CPU keeps a few, until drained. */
 void *stack_alloc(void);

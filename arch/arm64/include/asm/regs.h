@@ -9,6 +9,8 @@
 #define FRAME_SYSCALL (34 * 8)
 #define FRAME_SIZE    (36 * 8)
 
+#define SYSCALL_TABLE_SIZE 512
+
 #ifndef __ASSEMBLER__
 #include <tally/types.h>
 
@@ -52,7 +54,16 @@ unsigned int kernel_backtrace(unsigned long pc, unsigned long fp, u64 *addresses
 
 void print_regs(const struct pt_regs *regs);
 
+#define BRK_PANIC 0x800
+
+/* Calls die() from an exception, so that there are registers to show. */
+static __always_inline void __noreturn trap_to_die(const char *why)
+{
+	__asm__ volatile("mov x0, %0; brk %1" : : "r"(why), "i"(BRK_PANIC) : "x0", "memory");
+	__builtin_unreachable();
+}
+
 /* What the exception entry calls, with every exception masked. */
 void handle_abort(struct pt_regs *regs, unsigned long esr, unsigned long far);
-bool handle_debug_exception(struct pt_regs *regs, unsigned long esr, unsigned long far);
+
 #endif

@@ -1,0 +1,199 @@
+// SPDX-License-Identifier: MIT
+/*
+ * The kernel's half of the address space; <asm/memory.h> has the layout. No page is both
+ * writable and executable, under any address: the image is left out of the linear map.
+ *
+ * The first tables come from a pool in the image, since they are needed before there is a page
+ * allocator, and some before the MMU is on. Tables are never freed.
+ *
+ * Locking: map_lock, once other CPUs run.
+ */
+#include <asm/boot.h>
+#include <tally/page.h>
+#include <tally/printk.h>
+#include <tally/spinlock.h>
+#include <tally/symbols.h>
+
+#define NR_BOOT_TABLES 48
+#define BLOCK_SIZE     (2 * MiB)
+
+pte_t kernel_root[PTES_PER_TABLE] __aligned(PAGE_SIZE);
+pte_t identity_root[PTES_PER_TABLE] __aligned(PAGE_SIZE);
+pte_t empty_root[PTES_PER_TABLE] __aligned(PAGE_SIZE);
+
+static pte_t boot_tables[NR_BOOT_TABLES][PTES_PER_TABLE] __aligned(PAGE_SIZE);
+static unsigned int nr_boot_tables;
+static bool have_allocator;
+static unsigned long nr_allocated_tables;
+
+static phys_addr_t image_start;
+static unsigned long devices_used;
+static spinlock_t map_lock;
+
+phys_addr_t image_to_phys(const void *address)
+{
+	return image_start + ((unsigned long)address - (unsigned long)_text);
+}
+
+phys_addr_t empty_user_table(void)
+{
+	return image_to_phys(empty_root);
+}
+
+static pte_t *table_below(pte_t entry)
+{
+	phys_addr_t table = entry & PTE_ADDRESS;
+	unsigned long offset = table - image_to_phys(boot_tables);
+
+	return offset < sizeof(boot_tables) ? boot_tables[offset / PAGE_SIZE] : phys_to_virt(table);
+}
+
+static bool add_table(pte_t *entry)
+{
+	void *page;
+
+	if (!have_allocator) {
+		if (nr_boot_tables == NR_BOOT_TABLES)
+			return false;
+		*entry = image_to_phys(boot_tables[nr_boot_tables++]) | PTE_TABLE;
+		return true;
+	}
+
+	page = page_zalloc();
+	if (!page)
+		return false;
+	nr_allocated_tables++;
+	dsb(ishst); /* the walker must see the zeroes before the link */
+	WRITE_ONCE(*entry, virt_to_phys(page) | PTE_TABLE);
+	return true;
+}
+
+/* The entry for @address at @level. NULL if a table is missing, and is not or cannot be made. */
+static pte_t *find_entry(pte_t *table, unsigned long address, int level, bool make)
+{
+	for (int above = 0; above < level; above++) {
+		pte_t *entry = &table[PTE_INDEX(address, above)];
+
+		if (!*entry && !(make && add_table(entry)))
+			return NULL;
+		table = table_below(*entry);
+	}
+	return &table[PTE_INDEX(address, level)];
+}
+
+/* Fills entries that were empty, with the largest blocks that fit, so no TLB needs flushing. */
+static bool map(pte_t *root, unsigned long address, phys_addr_t phys, size_t size, pte_t access)
+{
+	while (size) {
+		int level = 1;
+		unsigned long step;
+		pte_t *entry;
+
+		while (step = BIT(PTE_LEVEL_SHIFT(level)),
+		       step > size || !IS_ALIGNED(address | phys, step))
+			level++;
+		entry = find_entry(root, address, level, true);
+		if (!entry)
+			return false;
+		WRITE_ONCE(*entry,
+			   phys | access | (level == PTE_LAST_LEVEL ? PTE_PAGE : PTE_BLOCK));
+		address += step;
+		phys += step;
+		size -= step;
+	}
+	dsb(ishst);
+	isb();
+	return true;
+}
+
+static void map_image_part(const char *start, const char *end, pte_t access)
+{
+	phys_addr_t phys = image_to_phys(start);
+
+	map(kernel_root, IMAGE_BASE + (phys - image_start), phys, end - start, access);
+}
+
+void map_kernel_image(void)
+{
+	image_start = (phys_addr_t)_text;
+
+	map_image_part(_text, _etext, PTE_KERNEL_TEXT);
+	map_image_part(_etext, _data, PTE_KERNEL_RODATA);
+	map_image_part(_data, __bss_stop, PTE_KERNEL_DATA);
+	map_image_part((const char *)((unsigned long)_end - STACK_SIZE), _end, PTE_KERNEL_DATA);
+
+	/* head.S, for the few instructions between turning the MMU on and jumping. */
+	map(identity_root, image_start, image_start, PAGE_SIZE, PTE_KERNEL_TEXT | PTE_NOT_GLOBAL);
+}
+
+void map_linear(struct phys_range ram)
+{
+	phys_addr_t start = PAGE_ALIGN(ram.start), end = ram.end & PAGE_MASK;
+
+	if (start < end &&
+	    !map(kernel_root, LINEAR_BASE + start, start, end - start, PTE_KERNEL_DATA))
+		boot_fail("device tree: memory is in too many pieces");
+}
+
+unsigned long kernel_map_nr_tables(void)
+{
+	return READ_ONCE(nr_allocated_tables);
+}
+
+void kernel_map_use_allocator(void)
+{
+	have_allocator = true;
+}
+
+static unsigned long map_in_window(struct phys_range range, pte_t access)
+{
+	phys_addr_t start = range.start & PAGE_MASK;
+	size_t size = PAGE_ALIGN(range.end) - start;
+	unsigned long address;
+	bool mapped;
+
+	scoped_guard(spinlock_irqsave, &map_lock) {
+		/* Large ranges keep their offset in a block, so that blocks can map them. */
+		if (size >= BLOCK_SIZE)
+			devices_used = ALIGN(devices_used, BLOCK_SIZE) + start % BLOCK_SIZE;
+		address = DEVICES_BASE + devices_used;
+		devices_used += size + PAGE_SIZE;
+		mapped = size && size < GiB && start + size <= PTE_ADDRESS &&
+			 map(kernel_root, address, start, size, access);
+	}
+	if (!mapped)
+		boot_fail("device tree: cannot map %#lx to %#lx", range.start, range.end);
+	return address + (range.start - start);
+}
+
+void __iomem *ioremap(struct phys_range range)
+{
+	return (void __iomem *)map_in_window(range, PTE_KERNEL_DEVICE);
+}
+
+const void *map_read_only(struct phys_range range)
+{
+	return (const void *)map_in_window(range, PTE_KERNEL_RODATA);
+}
+
+int kernel_map_page(unsigned long address, void *page)
+{
+	guard(spinlock_irqsave)(&map_lock);
+	return map(kernel_root, address, virt_to_phys(page), PAGE_SIZE, PTE_KERNEL_DATA) ? 0
+											 : -ENOMEM;
+}
+
+void *kernel_unmap_page(unsigned long address)
+{
+	pte_t *entry = find_entry(kernel_root, address, PTE_LAST_LEVEL, false);
+	pte_t old = entry ? *entry : 0;
+
+	if (!old)
+		return NULL;
+	WRITE_ONCE(*entry, 0);
+	dsb(ishst);
+	__asm__ volatile("tlbi vaale1is, %0" : : "r"(FIELD_GET(GENMASK(55, PAGE_SHIFT), address)));
+	dsb(ish);
+	isb();
+	return phys_to_virt(old & PTE_ADDRESS);
+}

@@ -1,0 +1,35 @@
+/* SPDX-License-Identifier: MIT */
+/* What entry.S and switch.S call, and what calls them. */
+#pragma once
+
+#include <asm/memory.h>
+#include <asm/regs.h>
+
+struct task;
+
+typedef long syscall_function_t(u64, u64, u64, u64, u64, u64);
+
+extern syscall_function_t *syscall_table[SYSCALL_TABLE_SIZE];
+extern char overflow_stack[STACK_SIZE];
+
+void syscall_init(void);
+
+/* The slow way, for a number beyond the table and for an SVC that was single-stepped. */
+void syscall_from_frame(struct pt_regs *regs);
+
+/* These are entered with every exception masked. */
+void prepare_return_to_user(struct pt_regs *regs);
+void handle_user_exception(struct pt_regs *regs, unsigned long esr, unsigned long far);
+void handle_kernel_exception(struct pt_regs *regs, unsigned long esr, unsigned long far);
+void __noreturn handle_stack_overflow(struct pt_regs *regs);
+void __noreturn handle_unexpected_exception(struct pt_regs *regs, unsigned long esr);
+
+/* If the instruction that trapped reads an ID register, does that for it and steps over it. */
+bool emulate_id_register_read(struct pt_regs *regs);
+
+/* Runs the handlers of pending signals, and restarts an interrupted system call. */
+void deliver_signals(struct pt_regs *regs);
+
+struct task *cpu_switch(struct task *prev, struct task *next, unsigned long *prev_sp,
+			unsigned long next_sp);
+void thread_entry(void);

@@ -1,0 +1,162 @@
+// SPDX-License-Identifier: MIT
+/* Enters a signal handler by building its frame on the user's stack, and returns from it. */
+#include <asm/entry.h>
+#include <tally/mm.h>
+#include <tally/signal.h>
+#include <tally/string.h>
+#include <tally/syscall.h>
+#include <tally/uaccess.h>
+#include <uapi/sigcontext.h>
+
+/* Unwinders know this layout. */
+struct signal_frame {
+	union {
+		struct siginfo info;
+		char whole_info[SI_MAX_SIZE];
+	};
+	struct ucontext context;
+	u64 frame_record[2];
+};
+
+/* The part of uc_mcontext.__reserved that is in use. */
+struct records {
+	struct fpsimd_context fpsimd;
+	struct esr_context esr; /* all zeroes, and so the end, unless there was a fault */
+	struct _aarch64_ctx end[2];
+};
+
+#define GENERAL_REGS_SIZE offsetof(struct pt_regs, syscall)
+#define PSTATE_USER_BITS  (PSTATE_NZCV | PSTATE_DIT | PSTATE_SSBS)
+
+static int save_records(void __user *to)
+{
+	struct fpsimd_state *state = &current->thread.fpsimd; /* stale while the task runs */
+	struct records records = { .fpsimd.head = { FPSIMD_MAGIC, sizeof(records.fpsimd) } };
+
+	fpsimd_save(state);
+	records.fpsimd.fpsr = state->fpsr;
+	records.fpsimd.fpcr = state->fpcr;
+	memcpy(records.fpsimd.vregs, state->vregs, sizeof(state->vregs));
+	if (current->thread.fault_esr)
+		records.esr = (struct esr_context){ { ESR_MAGIC, sizeof(records.esr) },
+						    current->thread.fault_esr };
+	return copy_to_user(to, &records, sizeof(records));
+}
+
+static int restore_records(const void __user *from)
+{
+	struct fpsimd_state *state = &current->thread.fpsimd;
+	struct fpsimd_context saved;
+
+	if (copy_from_user(&saved, from, sizeof(saved)) || saved.head.magic != FPSIMD_MAGIC ||
+	    saved.head.size != sizeof(saved))
+		return -EFAULT;
+	state->fpsr = saved.fpsr;
+	state->fpcr = saved.fpcr;
+	memcpy(state->vregs, saved.vregs, sizeof(state->vregs));
+	fpsimd_load(state);
+	return 0;
+}
+
+static int save_frame(struct signal_frame __user *frame, const struct pt_regs *regs,
+		      const struct delivery *signal)
+{
+	struct sigcontext __user *machine = &frame->context.uc_mcontext;
+
+	return clear_user(frame, offsetof(struct signal_frame, context.uc_mcontext)) ||
+	       copy_to_user(&frame->info, &signal->info, sizeof(signal->info)) ||
+	       copy_to_user(&frame->context.uc_stack, &current->altstack,
+			    sizeof(current->altstack)) ||
+	       put_user(signal->old_mask, &frame->context.uc_sigmask) ||
+	       put_user(current->thread.fault_address, &machine->fault_address) ||
+	       copy_to_user(machine->regs, regs, GENERAL_REGS_SIZE) ||
+	       save_records(machine->__reserved) ||
+	       copy_to_user(frame->frame_record, &regs->regs[29], sizeof(frame->frame_record));
+}
+
+static int enter_handler(struct pt_regs *regs, const struct delivery *signal)
+{
+	const struct sigaction *action = &signal->action;
+	unsigned long sp =
+		ALIGN_DOWN(signal_stack_top(regs->sp, action), 16) - sizeof(struct signal_frame);
+	struct signal_frame __user *frame = (void __user *)sp;
+
+	if (save_frame(frame, regs, signal))
+		return -EFAULT;
+
+	regs->regs[0] = signal->info.si_signo;
+	regs->regs[1] = (unsigned long)&frame->info;
+	regs->regs[2] = (unsigned long)&frame->context;
+	regs->regs[29] = (unsigned long)frame->frame_record;
+	regs->regs[30] = action->sa_flags & SA_RESTORER ? action->sa_restorer
+							: mm_sigreturn_address(current->mm);
+	regs->sp = sp;
+	regs->pc = action->sa_handler;
+	return 0;
+}
+
+/* Backs up to the SVC, or gives EINTR. @action is the handler that is about to run, or NULL. */
+static void settle_syscall(struct pt_regs *regs, const struct sigaction *action)
+{
+	long error = -regs->regs[0];
+	bool restart = !action;
+
+	if (regs->syscall == NO_SYSCALL)
+		return;
+	regs->syscall = NO_SYSCALL;
+
+	if (error == ERESTARTNOINTR)
+		restart = true;
+	else if (error == ERESTARTSYS)
+		restart = restart || action->sa_flags & SA_RESTART;
+	else if (error != ERESTARTNOHAND && error != ERESTART_RESUME)
+		return;
+
+	if (!restart) {
+		regs->regs[0] = -EINTR;
+		return;
+	}
+	if (error == ERESTART_RESUME)
+		regs->regs[8] = SYS_restart_syscall;
+	regs->regs[0] = regs->orig_x0;
+	regs->pc -= 4;
+}
+
+void deliver_signals(struct pt_regs *regs)
+{
+	struct delivery signal;
+	bool has_handler = signal_take(&signal);
+
+	settle_syscall(regs, has_handler ? &signal.action : NULL);
+	if (has_handler)
+		signal_entered(&signal, enter_handler(regs, &signal) == 0);
+	else
+		signal_end_temporary_mask(false);
+}
+
+SYSCALL(rt_sigreturn, void)
+{
+	struct pt_regs *regs = task_regs(current);
+	struct signal_frame __user *frame = (void __user *)regs->sp;
+	struct sigcontext __user *machine = &frame->context.uc_mcontext;
+	struct pt_regs saved = { .syscall = NO_SYSCALL };
+	struct sigaltstack stack;
+	sigset_t mask;
+
+	current->resume.call = NULL;
+	if (!IS_ALIGNED(regs->sp, 16) || copy_from_user(&saved, machine->regs, GENERAL_REGS_SIZE) ||
+	    saved.pstate & (PSTATE_MODE | PSTATE_DAIF) ||
+	    get_user(mask, &frame->context.uc_sigmask) ||
+	    copy_from_user(&stack, &frame->context.uc_stack, sizeof(stack)) ||
+	    restore_records(machine->__reserved)) {
+		force_signal(SIGSEGV, SEGV_MAPERR, regs->sp);
+		return 0;
+	}
+
+	saved.pstate &= PSTATE_USER_BITS;
+	*regs = saved;
+	signal_set_mask(mask);
+	signal_set_altstack(&stack, regs->sp); /* a refusal leaves the present one, as on Linux */
+	atomic_or(&current->work, WORK_RELOAD_REGS);
+	return regs->regs[0];
+}

@@ -1,0 +1,102 @@
+// SPDX-License-Identifier: MIT
+/* What an exception other than a system call or an interrupt means, and the way back to EL0. */
+#include <asm/breakpoint.h>
+#include <asm/entry.h>
+#include <tally/printk.h>
+#include <tally/sched.h>
+#include <tally/signal.h>
+
+char overflow_stack[STACK_SIZE] __aligned(16);
+
+static void signal_user_exception(struct pt_regs *regs, unsigned long esr)
+{
+	current->thread.fault_address = 0;
+	current->thread.fault_esr = esr;
+
+	switch (ESR_EC(esr)) {
+	case EC_PC_ALIGNMENT:
+		return force_signal(SIGBUS, BUS_ADRALN, regs->pc);
+	case EC_SP_ALIGNMENT:
+		return force_signal(SIGBUS, BUS_ADRALN, regs->sp);
+	case EC_FP_EXCEPTION:
+		return force_signal(SIGFPE, FPE_FLTUNK, regs->pc);
+	case EC_BRK:
+		return force_signal(SIGTRAP, TRAP_BRKPT, regs->pc);
+	default:
+		if (!emulate_id_register_read(regs))
+			force_signal(SIGILL, ILL_ILLOPC, regs->pc);
+	}
+}
+
+/* User code cannot mask interrupts: only a breakpoint's single step runs that way. */
+static bool is_stepping(const struct pt_regs *regs)
+{
+	return regs->pstate & PSTATE_I;
+}
+
+void handle_user_exception(struct pt_regs *regs, unsigned long esr, unsigned long far)
+{
+	unsigned int class = ESR_EC(esr);
+
+	if (class == EC_BREAKPOINT_EL0 || class == EC_WATCHPOINT_EL0)
+		return breakpoint_trap(regs, esr, far);
+	if (unlikely(is_stepping(regs)))
+		breakpoint_end_step(regs, esr);
+
+	if (class == EC_DATA_ABORT_EL0 || class == EC_INSTRUCTION_ABORT_EL0) {
+		handle_abort(regs, esr, far);
+	} else if (class == EC_SVC) {
+		local_irq_restore(0);
+		syscall_from_frame(regs);
+	} else if (class != EC_STEP_EL0 &&
+		   !(class == EC_SYSREG && perf_hook_sysreg_trap(regs, esr))) {
+		local_irq_restore(0);
+		signal_user_exception(regs, esr);
+	}
+	local_irq_restore(PSTATE_DAIF);
+}
+
+void handle_kernel_exception(struct pt_regs *regs, unsigned long esr, unsigned long far)
+{
+	switch (ESR_EC(esr)) {
+	case EC_DATA_ABORT_EL1:
+	case EC_INSTRUCTION_ABORT_EL1:
+		return handle_abort(regs, esr, far);
+	case EC_BRK:
+		if ((u16)esr == BRK_PANIC)
+			die(regs, "%s", (const char *)regs->regs[0]);
+		die(regs, "undefined behaviour, or a trap");
+	default:
+		die(regs, "exception in the kernel, syndrome %#lx", esr);
+	}
+}
+
+void handle_stack_overflow(struct pt_regs *regs)
+{
+	die(regs, "kernel stack overflow");
+}
+
+void handle_unexpected_exception(struct pt_regs *regs, unsigned long esr)
+{
+	die(regs, "system error or unexpected exception, syndrome %#lx", esr);
+}
+
+/* Returns with every exception masked. */
+void prepare_return_to_user(struct pt_regs *regs)
+{
+	unsigned long work;
+
+	/* A step ends on this CPU at once, and the work waits until then. */
+	while ((work = READ_ONCE(current->work)) && !is_stepping(regs)) {
+		local_irq_restore(0);
+		if (work & (WORK_RELOAD_REGS | WORK_PERF))
+			atomic_clear(&current->work, work & (WORK_RELOAD_REGS | WORK_PERF));
+		if (work & WORK_PERF)
+			perf_hook_return_to_user();
+		if (work & WORK_RESCHED)
+			schedule();
+		if (work & (WORK_SIGNAL | WORK_RESTORE_MASK))
+			deliver_signals(regs);
+		local_irq_restore(PSTATE_DAIF);
+	}
+}

@@ -1,0 +1,2 @@
+# SPDX-License-Identifier: MIT
+obj-y += gic/ tty/ generic_timer.o pl011.o pl031.o psci.o

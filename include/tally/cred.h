@@ -24,5 +24,8 @@ struct cred {
 /* @gid is the file-system group of @cred, or one of its supplementary ones. */
 bool cred_in_group(const struct cred *cred, gid_t gid);
 
+/* The real, effective and saved ids are all these. */
+bool cred_is_only(const struct cred *cred, uid_t uid, gid_t gid);
+
 void cred_copy(struct cred *to, const struct cred *from);
 void cred_release(struct cred *cred);

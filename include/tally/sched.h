@@ -34,6 +34,9 @@ void schedule(void);
 /* The same, but wakes by @deadline (ktime_get(), or KTIME_NEVER). False if that has passed. */
 bool schedule_until(u64 deadline);
 
+/* Sleeps until @deadline, and returns true; or until a signal, and returns false. */
+bool sleep_until(u64 deadline);
+
 /* For long loops in the kernel. */
 static inline void cond_resched(void)
 {

@@ -52,3 +52,18 @@ static inline bool signal_ends_sleep(enum task_state state)
  */
 int signal_set_temporary_mask(const sigset_t __user *mask, size_t size);
 void signal_end_temporary_mask(bool interrupted);
+
+/* The rest is for the architecture, which builds a handler's frame and returns from it. */
+struct delivery {
+	struct siginfo info;
+	struct sigaction action;
+	sigset_t old_mask;
+};
+
+/* Stops or exits as pending signals demand. True if there is a handler to enter. */
+bool signal_take(struct delivery *signal);
+void signal_entered(const struct delivery *signal, bool succeeded);
+
+unsigned long signal_stack_top(unsigned long sp, const struct sigaction *action);
+int signal_set_altstack(const struct sigaltstack *stack, unsigned long sp);
+void signal_set_mask(sigset_t mask);

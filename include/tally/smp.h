@@ -5,6 +5,8 @@
 #include <asm/cpu.h>
 #include <tally/list.h>
 
+struct pt_regs;
+
 #define NR_CPUS CONFIG_NR_CPUS
 
 /* CPUs 0 to nr_cpus - 1 are online, from before the first initcall for ever. */
@@ -24,13 +26,16 @@ static inline unsigned long online_cpus(void)
 void smp_call(unsigned int cpu, void (*function)(void *), void *argument);
 void smp_call_all(void (*function)(void *), void *argument);
 
+/* Returns once every CPU has taken an interrupt, and so left any stretch with them masked. */
+void smp_wait_for_masked_readers(void);
+
 /* Makes @cpu leave user space or its idle sleep. Any context. */
 void smp_kick(unsigned int cpu);
 
 /*
  * For code that runs under any lock and so cannot wake anyone: @work->run is called soon, in an
- * interrupt on this CPU with no lock held, and before this CPU returns to user space. Each CPU
- * needs its own struct. Queueing it again before it runs does nothing.
+ * interrupt on this CPU with no lock held. Each CPU needs its own struct. Queueing it again
+ * before it runs does nothing.
  */
 struct deferred_work {
 	void (*run)(struct deferred_work *work);
@@ -41,5 +46,5 @@ struct deferred_work {
 void defer_work(struct deferred_work *work);
 
 /* For the interrupt controller, boot and panic. */
-void smp_interrupt(void);
+void smp_interrupt(struct pt_regs *regs);
 void smp_stop_others(void);

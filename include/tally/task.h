@@ -29,6 +29,7 @@ enum task_state {
 	TASK_STOPPED = 8,
 	TASK_TRACED = 16,
 	TASK_DEAD = 32,
+	TASK_NEW = 64,
 };
 
 /* What a task does before it returns to user space. */
@@ -36,6 +37,7 @@ enum task_state {
 #define WORK_SIGNAL	  BIT(1) /* a signal or a stop is pending */
 #define WORK_RESTORE_MASK BIT(2) /* a system call left a temporary signal mask */
 #define WORK_RELOAD_REGS  BIT(3) /* a system call rewrote the register frame */
+#define WORK_YIELD	  BIT(5) /* with WORK_RESCHED: go behind the tasks of equal rank */
 #define WORK_PERF	  BIT(4) /* call perf_hook_return_to_user() */
 
 /* What getrusage(2) reports. Times are nanoseconds. */
@@ -84,7 +86,8 @@ struct task {
 	bool reset_on_fork;
 	unsigned long affinity;
 	struct list run_node;
-	s64 rank; /* its place in the queue: lowest first */
+	s64 rank;      /* its place in the queue: lowest first */
+	u32 rank_rate; /* how fast running raises @rank, against NICE_0_RATE */
 	u64 runtime;
 	u64 user_ticks, system_ticks; /* these split @runtime for getrusage(2) */
 	unsigned long voluntary_switches, forced_switches, nr_migrations;
@@ -93,17 +96,20 @@ struct task {
 	struct list thread_node; /* in process->threads until it exits */
 	bool exiting;
 	sigset_t blocked;
+	sigset_t awaited; /* in sigtimedwait(2) */
 	struct pending_signals pending;
 	int parent_death_signal;
 	struct task *vfork_parent; /* sleeps until this task drops its memory */
 	struct ptrace {
 		struct process *tracer;
 		struct list node; /* in tracer->tracees */
-		int report;	  /* the wait status that the tracer has not collected yet */
+		int report;	  /* a wait status */
+		bool has_report;  /* which the tracer has not collected yet */
 		bool stopped;
-		int signal; /* what the tracer lets through */
+		bool knows_of_stop; /* the tracer has heard that the process is stopped */
+		int signal;	    /* what the tracer lets through */
 	} ptrace;
-	struct usage reported; /* keeps the split of @runtime from going backwards */
+	u64 reported_user_time, reported_system_time;
 
 	/* The task's own. */
 	unsigned long minor_faults, major_faults;
@@ -134,8 +140,10 @@ struct process {
 	struct list node;    /* in all_processes */
 	struct list threads;
 	unsigned int nr_threads;
+	unsigned int nr_live_threads; /* those that have not begun to exit */
 
 	struct process *parent;
+	pid_t parent_pid;
 	struct list children, sibling;
 	struct list tracees;
 	struct list child_waiters; /* threads in wait4(2) */
@@ -154,11 +162,16 @@ struct process {
 	struct usage dead_threads, dead_children;
 	struct list timers;
 	unsigned int nr_cpu_timers;
+	int next_timer_id;
 	struct tty *tty; /* the controlling terminal */
 };
 
 extern spinlock_t tasks_lock;
 extern struct list all_processes;
+
+/* Each CPU runs its idle task when it has no other. They are in no list, and have no id. */
+extern struct task idle_tasks[];
+extern struct process idle_process;
 
 /* Under tasks_lock. The caller declares the variable. */
 #define for_each_process(process)	 list_for_each(process, &all_processes, node)
@@ -201,6 +214,9 @@ void task_set_comm(struct task *task, const char *name, bool is_exec);
 
 /* Under tasks_lock: no member of the group has a parent elsewhere in its session. */
 bool group_is_orphaned(pid_t pgid);
+
+/* Makes process 1, which runs @function and then enters user space. */
+void start_first_task(void (*function)(void));
 
 /* Ends the calling thread, or its whole process. @status is as wait(2) gives it. */
 void __noreturn task_exit(int status);

@@ -12,7 +12,8 @@ struct pt_regs;
 #define NSEC_PER_MSEC 1000000ULL
 #define NSEC_PER_SEC  1000000000ULL
 #define KTIME_NEVER   U64_MAX
-#define USER_HZ	      100 /* the unit of times(2) and /proc */
+#define KTIME_HORIZON (1ULL << 61) /* 73 years: no alarm is set for later than this */
+#define USER_HZ	      100	   /* the unit of times(2) and /proc */
 
 /* Nanoseconds are (counter * clock_mult) >> CLOCK_SHIFT, with no offset and no rounding. */
 #define CLOCK_SHIFT 24
@@ -26,6 +27,9 @@ static inline u64 ktime_get(void)
 
 u64 ktime_get_real(void);
 void ktime_set_real(u64 now);
+
+/* When CLOCK_REALTIME, as it is set now, will read @time. */
+u64 realtime_to_monotonic(u64 time);
 
 /* Saturates at KTIME_NEVER. */
 static inline u64 ktime_add(u64 a, u64 b)
@@ -46,6 +50,7 @@ static inline struct timeval ns_to_timeval(u64 ns)
 
 /* 0, -EINVAL or -EFAULT. A time too large for 64 bits becomes KTIME_NEVER. */
 int timespec_to_ns(const struct timespec *time, u64 *ns);
+int timeval_to_ns(const struct timeval *time, u64 *ns);
 int get_user_timespec(const struct timespec __user *time, u64 *ns);
 int put_user_timespec(struct timespec __user *time, u64 ns);
 
@@ -74,6 +79,14 @@ void timer_cancel(struct timer *timer);
 
 /* Also waits for the callback, so the caller holds no lock that the callback takes. */
 void timer_cancel_sync(struct timer *timer);
+
+/* The caller's process's timers: for the tick, and for exec and exit. */
+enum timer_choice {
+	TIMERS_POSIX,
+	TIMERS_ALL
+};
+void cpu_timers_tick(void);
+void timers_delete(enum timer_choice choice);
 
 /* For the counter's driver. */
 void clock_init(u64 counter_hz);

@@ -1,0 +1,16 @@
+/* SPDX-License-Identifier: MIT */
+/* The options of prctl(2). */
+#pragma once
+
+#define PR_SET_PDEATHSIG	    1
+#define PR_GET_PDEATHSIG	    2
+#define PR_GET_DUMPABLE		    3
+#define PR_SET_DUMPABLE		    4
+#define PR_SET_NAME		    15
+#define PR_GET_NAME		    16
+#define PR_TASK_PERF_EVENTS_DISABLE 31
+#define PR_TASK_PERF_EVENTS_ENABLE  32
+#define PR_SET_CHILD_SUBREAPER	    36
+#define PR_GET_CHILD_SUBREAPER	    37
+#define PR_SET_NO_NEW_PRIVS	    38
+#define PR_GET_NO_NEW_PRIVS	    39

@@ -1,0 +1,83 @@
+// SPDX-License-Identifier: MIT
+/* What exec does to a process, apart from its memory and files. <tally/task.h> has the order. */
+#include "process.h"
+
+/* The caller becomes the leader, under the leader's id. */
+static void replace_leader(struct process *process)
+{
+	struct task *leader = process->leader;
+
+	tid_release(current->tid);
+	current->tid = process->pid;
+	current->start_time = leader->start_time;
+	tid_publish(current);
+	process->leader = current;
+	if (leader->ptrace.tracer)
+		ptrace_unlink(leader);
+	task_put(leader);
+}
+
+int exec_become_only_thread(void)
+{
+	struct process *process = current->process;
+
+	guard(spinlock_irqsave)(&tasks_lock);
+	if (fatal_signal_pending())
+		return -EINTR;
+
+	process->execing = current;
+	kill_threads(process, current);
+	while (process->nr_threads > 1 && !fatal_signal_pending())
+		sleep_unlocked(TASK_KILLABLE);
+	process->execing = NULL;
+	if (fatal_signal_pending())
+		return -EINTR;
+
+	if (process->leader != current)
+		replace_leader(process);
+	return 0;
+}
+
+static void take_new_ids(struct cred *cred, uid_t set_uid, gid_t set_gid)
+{
+	/* A tracer, or whoever set no_new_privs, could steer the program. */
+	if (!current->no_new_privs && !current->ptrace.tracer) {
+		if (set_uid != (uid_t)-1)
+			cred->euid = set_uid;
+		if (set_gid != (gid_t)-1)
+			cred->egid = set_gid;
+	}
+	cred->suid = cred->fsuid = cred->euid;
+	cred->sgid = cred->fsgid = cred->egid;
+}
+
+void exec_reset_process(uid_t set_uid, gid_t set_gid)
+{
+	struct process *process = current->process;
+	struct cred *cred = &current->cred;
+
+	timers_delete(TIMERS_POSIX);
+	current->altstack = (struct sigaltstack){ .ss_flags = SS_DISABLE };
+	current->resume.call = NULL;
+
+	guard(spinlock_irqsave)(&tasks_lock);
+	for (struct sigaction *action = process->actions; action < process->actions + NSIG;
+	     action++)
+		*action =
+			(struct sigaction){ .sa_handler = action->sa_handler == SIG_IGN ? SIG_IGN
+											: SIG_DFL };
+	process->exit_signal = SIGCHLD;
+	process->has_execed = true;
+
+	take_new_ids(cred, set_uid, set_gid);
+	process->dumpable = cred->euid == cred->uid && cred->egid == cred->gid;
+	if (!process->dumpable)
+		current->parent_death_signal = 0;
+}
+
+void exec_finish(void)
+{
+	if (READ_ONCE(current->ptrace.tracer))
+		signal_task(current,
+			    &(struct siginfo){ .si_signo = SIGTRAP, .si_pid = current->pid });
+}

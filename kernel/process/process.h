@@ -1,0 +1,46 @@
+/* SPDX-License-Identifier: MIT */
+/* What the process code, signals and timers ask of one another. All under tasks_lock. */
+#pragma once
+
+#include <tally/sched.h>
+#include <tally/signal.h>
+
+/* Statuses as wait(2) gives them. */
+#define STATUS_EXITED(code)   (((code)&0xff) << 8)
+#define STATUS_STOPPED(signo) ((signo) << 8 | 0x7f)
+#define STATUS_CONTINUED      0xffff
+
+extern struct process *init_process;
+
+/* An id is reserved before its task is complete, and found only once it is published. */
+pid_t tid_reserve(void);
+void tid_publish(struct task *task);
+void tid_release(pid_t tid);
+
+/* Drops tasks_lock until a wake-up that suits @state. */
+void sleep_unlocked(enum task_state state);
+
+void set_parent(struct process *process, struct process *parent);
+
+/* Tells @parent's waiters, and sends it @signo if that is not 0, that @task has @status. */
+void notify_parent(struct process *parent, struct task *task, int signo, int status);
+void describe_status(struct task *task, int status, struct siginfo *info);
+void reap(struct process *zombie);
+
+/* Sends SIGKILL to every thread but @spared. */
+void kill_threads(struct process *process, const struct task *spared);
+void begin_process_exit(struct process *process, int status);
+
+void task_usage_locked(struct task *task, struct usage *usage);
+void process_usage_locked(struct process *process, struct usage *usage);
+void usage_add(struct usage *sum, const struct usage *more);
+int put_user_rusage(struct rusage __user *to, const struct usage *usage);
+void limits_init(struct process *first);
+
+bool may_inspect_locked(const struct task *task);
+
+/* Stops the caller for its tracer. Returns the signal that it is to go on with, or 0. */
+int ptrace_stop(int signo);
+void ptrace_unlink(struct task *task);
+void ptrace_release(struct task *task);
+void ptrace_exit(int status);

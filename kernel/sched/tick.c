@@ -1,0 +1,74 @@
+// SPDX-License-Identifier: MIT
+/*
+ * The tick of a busy CPU. It ends turns, balances the queues, and samples whether time goes to
+ * user space or the kernel, so that system calls need not read a clock. An idle CPU has none.
+ */
+#include "sched.h"
+
+static void check_turn(struct run_queue *queue, struct task *task)
+{
+	struct task *first;
+
+	guard(spinlock)(&queue->lock);
+	charge_running(queue);
+	first = first_waiting(queue);
+	queue->floor = max(queue->floor, first ? min(first->rank, task->rank) : task->rank);
+
+	if (first && first->rank < task->rank)
+		request_resched(queue);
+	else if (first && task->policy == SCHED_RR &&
+		 (task->user_ticks + task->system_ticks) % ROUND_ROBIN_TICKS == 0)
+		task_request_work(task, WORK_RESCHED | WORK_YIELD);
+}
+
+static void tick(struct timer *timer, struct pt_regs *regs)
+{
+	struct run_queue *queue = container_of(timer, struct run_queue, tick);
+	struct task *task = current;
+
+	queue->ticking = false;
+	if (is_idle(task))
+		return;
+	tick_start(queue);
+
+	if (user_mode(regs)) {
+		task->user_ticks++;
+		queue->user_ticks++;
+	} else {
+		task->system_ticks++;
+		queue->system_ticks++;
+	}
+	check_turn(queue, task);
+	cpu_timers_tick();
+	push_task();
+
+	if (IS_ENABLED(CONFIG_DEBUG_STUCK_CPU)) {
+		if (user_mode(regs))
+			watchdog_touch();
+		watchdog_tick(regs);
+	}
+}
+
+void tick_start(struct run_queue *queue)
+{
+	queue->ticking = true;
+	timer_start(&queue->tick, ktime_get() + TICK);
+}
+
+void tick_init(struct run_queue *queue)
+{
+	timer_init(&queue->tick, tick);
+}
+
+void sched_cpu_stats(unsigned int cpu, struct cpu_stats *stats)
+{
+	struct run_queue *queue = &run_queues[cpu];
+
+	*stats = (struct cpu_stats){
+		.user = READ_ONCE(queue->user_ticks) * TICK,
+		.system = READ_ONCE(queue->system_ticks) * TICK,
+		.idle = task_runtime(&idle_tasks[cpu]),
+		.nr_switches = READ_ONCE(queue->nr_switches),
+		.nr_running = READ_ONCE(queue->nr_runnable),
+	};
+}

@@ -1,0 +1,62 @@
+/* SPDX-License-Identifier: MIT */
+/*
+ * The insides of signals. A signal is pending for one thread, or for a process, in which case any
+ * thread that does not block it may take it. WORK_SIGNAL says that a thread should look; others
+ * only set it, and the thread itself clears it. Everything here is under tasks_lock.
+ */
+#pragma once
+
+#include "../process/process.h"
+
+#define UNBLOCKABLE  (sigmask(SIGKILL) | sigmask(SIGSTOP))
+#define STOP_SIGNALS (sigmask(SIGSTOP) | sigmask(SIGTSTP) | sigmask(SIGTTIN) | sigmask(SIGTTOU))
+#define IGNORED_BY_DEFAULT \
+	(sigmask(SIGCHLD) | sigmask(SIGCONT) | sigmask(SIGURG) | sigmask(SIGWINCH))
+
+struct queued_signal {
+	struct list node;
+	struct siginfo info;
+	/* For an entry that is part of a timer: it has left the queue. NULL for an allocated one.
+	 */
+	void (*dequeued)(struct queued_signal *entry);
+};
+
+static inline struct sigaction *action_of(struct process *process, int signo)
+{
+	return &process->actions[signo - 1];
+}
+
+bool action_ignores(struct process *process, int signo);
+
+/* Whose right it is to send a signal. NULL is the kernel, which may send any. */
+struct sender {
+	uid_t uid, euid;
+	pid_t sid;
+};
+
+#define EVERY_GROUP (-1) /* every process but init and the caller's */
+
+/* To @thread, or if that is NULL to all of @process. */
+int send_signal(struct process *process, struct task *thread, const struct siginfo *info);
+int send_to_group(pid_t pgid, const struct siginfo *info, const struct sender *sender);
+int send_by_id(enum id_kind kind, pid_t id, const struct siginfo *info,
+	       const struct sender *sender);
+
+/* Queues the caller's own @entry. False if the signal is ignored. */
+bool send_queued_signal(struct process *process, struct task *thread, struct queued_signal *entry);
+void withdraw_signal(struct pending_signals *pending, struct queued_signal *entry);
+
+/* Takes the first pending signal of @wanted. Returns its number, or 0. */
+int dequeue_signal(sigset_t wanted, struct siginfo *info);
+void discard_signals(struct process *process, struct pending_signals *pending, sigset_t mask);
+
+void discard_everywhere(struct process *process, sigset_t mask);
+
+bool must_stop(void);
+
+/* The caller's mask or pending signals have changed. Passes on those that it will not take. */
+void signal_recheck(void);
+void signal_thread_exits(void);
+
+/* Tells the parent of a stop or a continue. */
+void report_job_change(struct process *process, int status);

@@ -1,0 +1,120 @@
+// SPDX-License-Identifier: MIT
+/*
+ * Calls on other CPUs, and deferred work. One interrupt serves both, and also makes a CPU look at
+ * its task's work flags. A caller waits for its call, so each CPU has one call in flight at most.
+ */
+#include <tally/irq.h>
+#include <tally/printk.h>
+#include <tally/smp.h>
+#include <tally/spinlock.h>
+
+unsigned int nr_cpus = 1;
+
+/* This CPU's outgoing call. */
+static struct call {
+	void (*function)(void *);
+	void *argument;
+	unsigned long unfinished; /* CPUs; atomic */
+} __cacheline_aligned calls[NR_CPUS];
+
+static struct inbox {
+	unsigned long callers;		/* atomic */
+	struct deferred_work *deferred; /* its own CPU's, with interrupts off */
+} __cacheline_aligned inboxes[NR_CPUS];
+
+static bool stopping;
+
+static void call_on(unsigned long cpus, void (*function)(void *), void *argument)
+{
+	struct call *call = &calls[cpu_id()];
+	unsigned long self = BIT(cpu_id());
+
+	might_sleep(); /* not quite, but two CPUs that waited for each other masked would hang */
+	*call = (struct call){ function, argument, cpus & ~self };
+	for_each_bit(cpu, cpus & ~self) {
+		__atomic_fetch_or(&inboxes[cpu].callers, self, __ATOMIC_RELEASE);
+		irq_send_ipi(cpu);
+	}
+
+	if (cpus & self) {
+		guard(irqsave)();
+		function(argument);
+	}
+	while (load_acquire(&call->unfinished))
+		cpu_relax();
+}
+
+void smp_call(unsigned int cpu, void (*function)(void *), void *argument)
+{
+	call_on(BIT(cpu), function, argument);
+}
+
+void smp_call_all(void (*function)(void *), void *argument)
+{
+	call_on(online_cpus(), function, argument);
+}
+
+static void do_nothing(void *unused)
+{
+}
+
+void smp_wait_for_masked_readers(void)
+{
+	smp_call_all(do_nothing, NULL);
+}
+
+void smp_kick(unsigned int cpu)
+{
+	irq_send_ipi(cpu);
+}
+
+void smp_stop_others(void)
+{
+	WRITE_ONCE(stopping, true);
+	for_each_cpu(cpu) {
+		if (cpu != cpu_id())
+			irq_send_ipi(cpu);
+	}
+}
+
+void defer_work(struct deferred_work *work)
+{
+	guard(irqsave)();
+	struct inbox *inbox = &inboxes[cpu_id()];
+
+	if (work->queued)
+		return;
+	work->queued = true;
+	work->next = inbox->deferred;
+	inbox->deferred = work;
+	if (!work->next)
+		irq_send_ipi(cpu_id());
+}
+
+static void run_deferred_work(struct inbox *inbox)
+{
+	struct deferred_work *work = inbox->deferred, *next;
+
+	for (inbox->deferred = NULL; work; work = next) {
+		next = work->next;
+		work->queued = false;
+		work->run(work);
+	}
+}
+
+void smp_interrupt(struct pt_regs *regs)
+{
+	struct inbox *inbox = &inboxes[cpu_id()];
+
+	smp_rmb(); /* with irq_send_ipi(): look at memory only after the interrupt was read */
+	while (unlikely(READ_ONCE(stopping)))
+		wait_for_interrupt();
+
+	for_each_bit(caller, xchg(&inbox->callers, 0)) {
+		struct call *call = &calls[caller];
+
+		call->function(call->argument);
+		__atomic_fetch_and(&call->unfinished, ~BIT(cpu_id()), __ATOMIC_RELEASE);
+	}
+	run_deferred_work(inbox);
+}

@@ -1,0 +1,2 @@
+# SPDX-License-Identifier: MIT
+obj-y += clock.o process_timers.o timer.o

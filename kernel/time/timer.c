@@ -1,0 +1,133 @@
+// SPDX-License-Identifier: MIT
+/*
+ * One-shot timers. Each CPU keeps its own in a sorted list, and sets the hardware alarm for the
+ * first. Cancelling leaves the alarm alone: an early interrupt costs less than setting it twice.
+ *
+ * Locking: a queue's lock is the innermost of all. Callbacks run without it.
+ */
+#include <tally/printk.h>
+#include <tally/smp.h>
+#include <tally/spinlock.h>
+#include <tally/time.h>
+
+static struct timer_queue {
+	spinlock_t lock;
+	struct list timers;
+	u64 alarm; /* what the hardware is set to */
+	struct timer *expiring;
+} __cacheline_aligned queues[NR_CPUS];
+
+u32 clock_mult;
+
+void clock_init(u64 counter_hz)
+{
+	if (counter_hz <= (NSEC_PER_SEC << CLOCK_SHIFT) / U32_MAX)
+		boot_fail("the timer's frequency, %llu Hz, is too low", counter_hz);
+	clock_mult = ((NSEC_PER_SEC << CLOCK_SHIFT) + counter_hz / 2) / counter_hz;
+}
+
+/* The first count at which ktime_get() is at least @ns. */
+static u64 ns_to_count(u64 ns)
+{
+	return (ns / clock_mult << CLOCK_SHIFT) +
+	       DIV_ROUND_UP(ns % clock_mult << CLOCK_SHIFT, clock_mult);
+}
+
+static void set_alarm(struct timer_queue *queue, u64 deadline)
+{
+	queue->alarm = deadline;
+	if (deadline < KTIME_HORIZON)
+		counter_set_alarm(ns_to_count(deadline));
+	else
+		counter_clear_alarm();
+}
+
+void timer_cancel(struct timer *timer)
+{
+	struct timer_queue *queue = READ_ONCE(timer->queue);
+
+	if (queue) {
+		guard(spinlock_irqsave)(&queue->lock);
+		list_del_init(&timer->node);
+	}
+}
+
+/* Returns whether it had to wait. */
+static bool wait_for_callback(const struct timer *timer)
+{
+	bool waited = false;
+
+	for_each_cpu(cpu) {
+		while (load_acquire(&queues[cpu].expiring) == timer) {
+			waited = true;
+			cpu_relax();
+		}
+	}
+	return waited;
+}
+
+void timer_cancel_sync(struct timer *timer)
+{
+	/* A callback that was running may have started it again, even if it ended unseen. */
+	do {
+		timer_cancel(timer);
+	} while (wait_for_callback(timer) || !list_empty(&timer->node));
+}
+
+void timer_start(struct timer *timer, u64 deadline)
+{
+	guard(irqsave)();
+	struct timer_queue *queue = &queues[cpu_id()];
+	struct timer *later;
+
+	if (timer->queue != queue)
+		timer_cancel(timer);
+
+	guard(spinlock)(&queue->lock);
+	list_del(&timer->node);
+	WRITE_ONCE(timer->queue, queue);
+	timer->deadline = deadline;
+	list_for_each(later, &queue->timers, node) {
+		if (later->deadline > deadline)
+			break;
+	}
+	list_add_tail(&timer->node, &later->node);
+	if (deadline < queue->alarm)
+		set_alarm(queue, deadline);
+}
+
+static u64 first_deadline(struct timer_queue *queue)
+{
+	return list_empty(&queue->timers)
+		       ? KTIME_NEVER
+		       : list_first(&queue->timers, struct timer, node)->deadline;
+}
+
+void timer_interrupt(struct pt_regs *regs)
+{
+	struct timer_queue *queue = &queues[cpu_id()];
+	u64 now = ktime_get(); /* read once, so that short periods cannot keep us here */
+
+	guard(spinlock)(&queue->lock);
+	queue->alarm = 0; /* callbacks need not set it */
+	while (first_deadline(queue) <= now) {
+		struct timer *timer = list_first(&queue->timers, struct timer, node);
+
+		list_del_init(&timer->node);
+		WRITE_ONCE(queue->expiring, timer);
+		spin_unlock(&queue->lock);
+		timer->expire(timer, regs);
+		store_release(&queue->expiring, NULL); /* with wait_for_callback() */
+		spin_lock(&queue->lock);
+	}
+	set_alarm(queue, first_deadline(queue));
+}
+
+void timer_init_cpu(void)
+{
+	struct timer_queue *queue = &queues[cpu_id()];
+
+	spin_lock_init(&queue->lock);
+	list_init(&queue->timers);
+	queue->alarm = KTIME_NEVER;
+}

@@ -28,6 +28,7 @@ class Bundle(NamedTuple):
 
 BUNDLES = {
     "busybox": Bundle("busybox-static", ["bin/busybox"]),
+    "coreutils": Bundle("coreutils", ["bin/sleep"]),
     "glibc": Bundle("libc6,libstdc++6,libatomic1,libgomp1", ["lib/*/libc.so.6", "lib/*/libm.so.6",
                                                              "usr/lib/*/libstdc++.so.6"]),
     "libbpf": Bundle("libbpf-dev", ["usr/lib/*/libbpf.so.1"]),

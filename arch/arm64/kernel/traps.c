@@ -31,14 +31,15 @@ static void signal_user_exception(struct pt_regs *regs, unsigned long esr)
 /* User code cannot mask interrupts: only a breakpoint's single step runs that way. */
 static bool is_stepping(const struct pt_regs *regs)
 {
-	return regs->pstate & PSTATE_I;
+	return IS_ENABLED(CONFIG_HW_BREAKPOINTS) && regs->pstate & PSTATE_I;
 }
 
 void handle_user_exception(struct pt_regs *regs, unsigned long esr, unsigned long far)
 {
 	unsigned int class = ESR_EC(esr);
 
-	if (class == EC_BREAKPOINT_EL0 || class == EC_WATCHPOINT_EL0)
+	if (IS_ENABLED(CONFIG_HW_BREAKPOINTS) &&
+	    (class == EC_BREAKPOINT_EL0 || class == EC_WATCHPOINT_EL0))
 		return breakpoint_trap(regs, esr, far);
 	if (unlikely(is_stepping(regs)))
 		breakpoint_end_step(regs, esr);

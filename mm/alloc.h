@@ -21,7 +21,10 @@ bool memory_available(enum consumer consumer);
 /* Gives this CPU's pages back to the pool. Interrupts are off. */
 void page_drain_cpu(void);
 
+struct seq_file;
+
 void slab_init(void);
+int slab_show(struct seq_file *seq, void *unused);
 
 void vmalloc_init(void);
 void *vmalloc(size_t size);

@@ -113,9 +113,9 @@ static bool grow_stack(struct vm_area *stack, unsigned long start)
 	    stack->end - start > rlimit(RLIMIT_STACK) ||
 	    may_grow(mm, stack->start - start, stack->flags))
 		return false;
-	for_each_area(below, mm, start - min(start, STACK_GUARD_GAP),
-		      start) if ((below->flags & VM_ACCESS) &&
-				 !(below->flags & VM_GROWSDOWN)) return false;
+	for_each_area(below, mm, start - min(start, STACK_GUARD_GAP), start)
+		if ((below->flags & VM_ACCESS) && !(below->flags & VM_GROWSDOWN))
+			return false;
 	area_resize(stack, start, stack->end);
 	return true;
 }
@@ -166,8 +166,7 @@ int populate(struct mm *mm, unsigned long start, unsigned long end)
 {
 	int result = 0;
 
-	for_each_area(area, mm, start, end)
-	{
+	for_each_area(area, mm, start, end) {
 		bool copy = (area->flags & (VM_WRITE | VM_SHARED)) == VM_WRITE;
 		int error = populate_area(area, max(start, area->start), min(end, area->end),
 					  copy ? VM_WRITE : VM_READ);

@@ -188,6 +188,8 @@ SYSCALL(msync, unsigned long start, size_t len, int flags)
 
 	guard(mutex)(&mm->lock);
 	if ((flags & MS_INVALIDATE) && len)
-		for_each_area(area, mm, start, end) if (area->flags & VM_LOCKED) return -EBUSY;
+		for_each_area(area, mm, start, end)
+			if (area->flags & VM_LOCKED)
+				return -EBUSY;
 	return range_is_mapped(mm, start, end) ? 0 : -ENOMEM;
 }

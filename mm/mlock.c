@@ -52,8 +52,9 @@ static unsigned long unlocked_pages(const struct mm *mm, unsigned long start, un
 {
 	size_t size = end - start;
 
-	for_each_area(area, mm, start, end) if (area->flags & VM_LOCKED) size -=
-		min(end, area->end) - max(start, area->start);
+	for_each_area(area, mm, start, end)
+		if (area->flags & VM_LOCKED)
+			size -= min(end, area->end) - max(start, area->start);
 	return size / PAGE_SIZE;
 }
 

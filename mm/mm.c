@@ -210,8 +210,7 @@ static void unmap_cache(struct mm *mm, const struct page_cache *cache, unsigned 
 			unsigned long end, bool copies_too)
 {
 	guard(mm)(mm);
-	for_each_area(area, mm, 0, USER_END)
-	{
+	for_each_area(area, mm, 0, USER_END) {
 		unsigned long from = max(first, area->pgoff);
 		unsigned long to = min(end, area_pgoff(area, area->end));
 

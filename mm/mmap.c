@@ -122,8 +122,9 @@ static int may_replace(const struct mm *mm, unsigned long start, unsigned long e
 		return -ENOMEM;
 	if (!may_grow(mm, more, flags))
 		return 0;
-	for_each_area(area, mm, start, end) if ((area->flags & counted) == counted) more -=
-		min(end, area->end) - max(start, area->start);
+	for_each_area(area, mm, start, end)
+		if ((area->flags & counted) == counted)
+			more -= min(end, area->end) - max(start, area->start);
 	return may_grow(mm, more, flags);
 }
 

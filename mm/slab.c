@@ -10,6 +10,7 @@
  */
 #include "alloc.h"
 
+#include <tally/genfs.h>
 #include <tally/list.h>
 #include <tally/printk.h>
 #include <tally/smp.h>
@@ -33,10 +34,10 @@ static struct size_class {
 	spinlock_t lock;
 	unsigned int size, per_slab;
 	struct list partial;
+	unsigned long nr_slabs;
 } classes[NR_CLASSES];
 
 static u8 class_of_grains[MAX_OBJECT / GRAIN + 1];
-static unsigned long nr_slabs;
 
 static struct {
 	struct free_list of[NR_CLASSES];
@@ -81,7 +82,7 @@ static bool add_slab(struct size_class *class)
 		free_list_push(&slab->objects, object);
 	}
 	list_add(&slab->node, &class->partial);
-	atomic_add(&nr_slabs, 1);
+	class->nr_slabs++;
 	return true;
 }
 
@@ -113,7 +114,7 @@ static void spill(struct size_class *class, struct free_list *stock, unsigned lo
 		if (slab->objects.count == class->per_slab) {
 			list_del(&slab->node);
 			page_free(slab);
-			atomic_sub(&nr_slabs, 1);
+			class->nr_slabs--;
 		}
 	}
 }
@@ -225,5 +226,31 @@ void slab_drain(void)
 
 unsigned long nr_slab_pages(void)
 {
-	return READ_ONCE(nr_slabs);
+	unsigned long count = 0;
+
+	for (unsigned int i = 0; i < NR_CLASSES; i++)
+		count += READ_ONCE(classes[i].nr_slabs);
+	return count;
+}
+
+/* Objects in a CPU's stock count as active. */
+static void show_class(struct seq_file *seq, struct size_class *class)
+{
+	unsigned long total, free = 0;
+	const struct slab *slab;
+
+	guard(spinlock_irqsave)(&class->lock);
+	total = class->nr_slabs * class->per_slab;
+	list_for_each(slab, &class->partial, node)
+		free += slab->objects.count;
+	seq_printf(seq, "kmalloc-%-4u %8lu %8lu %4u %3u 1\n", class->size, total - free, total,
+		   class->size, class->per_slab);
+}
+
+int slab_show(struct seq_file *seq, void *unused)
+{
+	seq_puts(seq, "# name <active_objs> <num_objs> <objsize> <objperslab> <pagesperslab>\n");
+	for (unsigned int i = 0; i < NR_CLASSES; i++)
+		show_class(seq, &classes[i]);
+	return 0;
 }

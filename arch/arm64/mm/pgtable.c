@@ -239,8 +239,7 @@ static void invalidate(const struct pgtable *table, const struct span *span, pte
 {
 	pte_t any = 0;
 
-	for_each_entry(entry, *span)
-	{
+	for_each_entry(entry, *span) {
 		if (is_unwanted(*entry, spared)) {
 			any |= *entry;
 			WRITE_ONCE(*entry, *entry & ~PTE_VALID);
@@ -253,12 +252,12 @@ static void invalidate(const struct pgtable *table, const struct span *span, pte
 /* Removes the entries that have none of the bits in @spared. */
 static void unmap(struct pgtable *table, unsigned long start, unsigned long end, pte_t spared)
 {
-	for_each_span(span, table, start, end)
-	{
+	for_each_span(span, table, start, end) {
 		if (!table->retired)
 			invalidate(table, &span, spared);
-		for_each_entry(entry, span) if (is_unwanted(*entry, spared))
-			remove_entry(table, entry);
+		for_each_entry(entry, span)
+			if (is_unwanted(*entry, spared))
+				remove_entry(table, entry);
 		if (!page_info(span.first)->nr_entries)
 			trim(table, span.address);
 	}
@@ -290,10 +289,8 @@ void pgtable_protect(struct pgtable *table, unsigned long start, unsigned long e
 {
 	pte_t rights = attributes(table, flags), any = 0;
 
-	for_each_span(span, table, start, end)
-	{
-		for_each_entry(entry, span)
-		{
+	for_each_span(span, table, start, end) {
+		for_each_entry(entry, span) {
 			any |= *entry;
 			if (*entry)
 				WRITE_ONCE(*entry, with_rights(*entry, rights));
@@ -306,12 +303,10 @@ void pgtable_protect(struct pgtable *table, unsigned long start, unsigned long e
 int pgtable_share(struct pgtable *child, struct pgtable *parent, unsigned long start,
 		  unsigned long end)
 {
-	for_each_span(span, parent, start, end)
-	{
+	for_each_span(span, parent, start, end) {
 		pte_t *copies = NULL;
 
-		for_each_entry(entry, span)
-		{
+		for_each_entry(entry, span) {
 			if (!(*entry & PTE_OWNED))
 				continue;
 			copies = copies ?: make_entry(child, span.address);
@@ -327,10 +322,8 @@ int pgtable_share(struct pgtable *child, struct pgtable *parent, unsigned long s
 
 static int duplicate(struct pgtable *table, unsigned long to, unsigned long from, size_t size)
 {
-	for_each_span(span, table, from, from + size)
-	{
-		for_each_entry(entry, span)
-		{
+	for_each_span(span, table, from, from + size) {
+		for_each_entry(entry, span) {
 			unsigned long address = span.address + (entry - span.first) * PAGE_SIZE;
 			pte_t *copy;
 

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* /proc/sys/vm. */
+/* /proc/sys/vm and /proc/slabinfo. */
 #include "internal.h"
 
 #include <tally/genfs.h>
@@ -20,9 +20,15 @@ static const struct gen_node constants[] = {
 	{},
 };
 
-static void vm_sysctl_init(void)
+static const struct gen_node statistics[] = {
+	{ "slabinfo", .mode = 0400, .show = slab_show },
+	{},
+};
+
+static void mm_proc_init(void)
 {
 	sysctl_register(sysctls, ARRAY_SIZE(sysctls));
 	gen_register(&procfs, "sys/vm", constants, NULL);
+	gen_register(&procfs, "", statistics, NULL);
 }
-INITCALL(vm_sysctl_init);
+INITCALL(mm_proc_init);

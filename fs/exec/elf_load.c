@@ -28,7 +28,7 @@ static void elf_release(struct elf *elf)
 
 static bool read_exactly(struct file *file, void *buffer, size_t size, u64 offset)
 {
-	return kernel_read(file, buffer, size, (loff_t)offset) == (ssize_t)size;
+	return kernel_read(file, buffer, size, (off_t)offset) == (ssize_t)size;
 }
 
 static int elf_read(struct elf *elf, struct file *file)

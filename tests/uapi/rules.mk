@@ -1,0 +1,5 @@
+# SPDX-License-Identifier: MIT
+# The comparison compiles what it needs as it runs.
+
+.PHONY: test-uapi-deps
+test-uapi-deps:

@@ -12,7 +12,7 @@ static const char *special_name(const struct vm_area *area)
 	if (area->file)
 		return area->file->ops == &shared_memory_ops ? "/dev/zero (deleted)" : NULL;
 	if (area->ops == &sigreturn_ops)
-		return "[sigpage]";
+		return "[vdso]"; /* where Linux keeps the same code; perf looks for the name */
 	if (area->start < layout->brk && area->end > layout->start_brk &&
 	    layout->brk > layout->start_brk)
 		return "[heap]";

@@ -11,7 +11,6 @@
  */
 #include "tlb.h"
 
-#include <asm/sysreg.h>
 #include <tally/page.h>
 #include <tally/printk.h>
 
@@ -379,5 +378,5 @@ void pgtable_destroy(struct pgtable *table)
 
 void pgtable_init_kernel(struct pgtable *table)
 {
-	*table = (struct pgtable){ .root = page_of(read_sysreg(ttbr1_el1)) };
+	*table = (struct pgtable){ .root = kernel_root };
 }

@@ -23,7 +23,9 @@ struct job {
 	char **envp;
 	enum input_route input;
 	bool merge;	     /* standard error shares standard output's pipe */
-	bool count;	     /* report the program's counts and regions */
+	bool count;	     /* report the program's counts */
+	bool regions;	     /* and those of its regions */
+	size_t ring;	     /* sample it, into a ring of this size, unless 0 */
 	const char *collect; /* the folder to send back, or NULL */
 };
 
@@ -35,11 +37,20 @@ struct program {
 
 /* Tells the host that @what failed with errno, and powers off. */
 _Noreturn void fail(const char *what);
+bool set_sysctl(const char *path, const char *value);
 
 void job_read(struct job *job);
 void program_start(const struct job *job, struct program *program);
 /* Returns the program's wait status, once it and all that it left behind are gone. */
 int relay_until_exit(struct program *program);
 void collect(const char *folder);
+
 void counts_attach(pid_t pid);
 void counts_report(void);
+void regions_allow(void);
+void regions_report(void);
+
+/* Polls readable when the ring is half full; -1 if the job does not sample. */
+extern int sampler_fd;
+void sampler_attach(pid_t pid, size_t ring_size);
+void sampler_drain(void);

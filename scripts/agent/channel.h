@@ -18,6 +18,7 @@ enum frame_type {
 	FRAME_DATA,
 	FRAME_COUNT,   /* "NAME VALUE" */
 	FRAME_REGIONS, /* the next piece of the file that tally.h fills */
+	FRAME_RECORDS, /* the next piece of the sample ring */
 	FRAME_ERROR,   /* why the job could not be done */
 	FRAME_EXITED,  /* the wait status; the last frame */
 	/* From the host. */

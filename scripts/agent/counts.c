@@ -9,8 +9,7 @@
 #include "agent.h"
 #include "channel.h"
 
-#define REGIONS_PATH	 "/run/tally/regions"
-#define USER_ACCESS_PATH "/proc/sys/kernel/perf_user_access"
+#define REGIONS_PATH "/run/tally/regions"
 
 static struct counter {
 	const char *name;
@@ -29,21 +28,6 @@ static struct counter {
 };
 
 #define NR_COUNTERS (sizeof(counters) / sizeof(counters[0]))
-
-static int regions_fd;
-
-/* The marks of tally.h work when the file exists, and read their counters from EL0. */
-static void allow_regions(void)
-{
-	int fd = open(USER_ACCESS_PATH, O_WRONLY);
-
-	if (fd < 0 || write(fd, "1", 1) != 1)
-		fail(USER_ACCESS_PATH);
-	close(fd);
-	regions_fd = open(REGIONS_PATH, O_RDONLY | O_CREAT | O_CLOEXEC, 0);
-	if (regions_fd < 0 || fchmod(regions_fd, 0666))
-		fail(REGIONS_PATH);
-}
 
 void counts_attach(pid_t pid)
 {
@@ -66,7 +50,6 @@ void counts_attach(pid_t pid)
 		if (c->fd < 0)
 			fail("perf_event_open");
 	}
-	allow_regions();
 }
 
 void counts_report(void)
@@ -78,6 +61,22 @@ void counts_report(void)
 			fail(c->name);
 		channel_printf(FRAME_COUNT, "%s %llu", c->name, value);
 	}
+}
+
+static int regions_fd;
+
+/* The marks of tally.h work when the file exists, and read their counters from EL0. */
+void regions_allow(void)
+{
+	if (!set_sysctl("/proc/sys/kernel/perf_user_access", "1"))
+		fail("perf_user_access");
+	regions_fd = open(REGIONS_PATH, O_RDONLY | O_CREAT | O_CLOEXEC, 0);
+	if (regions_fd < 0 || fchmod(regions_fd, 0666))
+		fail(REGIONS_PATH);
+}
+
+void regions_report(void)
+{
 	while (channel_forward(FRAME_REGIONS, regions_fd) > 0)
 		continue;
 }

@@ -40,6 +40,10 @@ static void parse(struct job *job, char *text, const char *end)
 			job->merge = true;
 		else if (!strcmp(key, "count"))
 			job->count = true;
+		else if (!strcmp(key, "regions"))
+			job->regions = true;
+		else if (!strcmp(key, "ring"))
+			job->ring = strtoul(value, NULL, 10);
 		else if (!strcmp(key, "collect"))
 			job->collect = value;
 	}

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 /* The agent's life, from the first mount to the power-off. */
 #include <errno.h>
+#include <fcntl.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/mount.h>
@@ -15,6 +16,15 @@ void fail(const char *what)
 {
 	channel_printf(FRAME_ERROR, "in the guest: %s: %s", what, strerror(errno));
 	channel_close(W_EXITCODE(STATUS_FAILED, 0));
+}
+
+bool set_sysctl(const char *path, const char *value)
+{
+	int fd = open(path, O_WRONLY);
+	bool done = write(fd, value, strlen(value)) > 0;
+
+	close(fd);
+	return done;
 }
 
 /* A program may do without any one of these, so a failure is only logged. */
@@ -59,6 +69,10 @@ int main(void)
 	status = relay_until_exit(&program);
 	if (job.count)
 		counts_report();
+	if (job.regions)
+		regions_report();
+	if (job.ring)
+		sampler_drain();
 	if (job.collect)
 		collect(job.collect);
 	channel_close(status);

@@ -95,6 +95,10 @@ void program_start(const struct job *job, struct program *program)
 
 	if (job->count)
 		counts_attach(program->pid);
+	if (job->regions)
+		regions_allow();
+	if (job->ring)
+		sampler_attach(program->pid, job->ring);
 	for (int fd = 0; fd < 3; fd++)
 		close(streams[fd]);
 	close(why[1]);

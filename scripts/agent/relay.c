@@ -53,6 +53,7 @@ static void relay_once(struct program *program)
 		{ .fd = program->err, .events = POLLIN },
 		{ .fd = have_input ? program->in : -1, .events = POLLOUT },
 		{ .fd = !have_input && program->in >= 0 ? channel_fd : -1, .events = POLLIN },
+		{ .fd = sampler_fd, .events = POLLIN },
 	};
 	sigset_t no_signals;
 
@@ -67,6 +68,10 @@ static void relay_once(struct program *program)
 		give_input(program);
 	if (fds[3].revents)
 		take_input(program);
+	if (fds[4].revents)
+		sampler_drain();
+	if (fds[4].revents & POLLHUP)
+		sampler_fd = -1;
 }
 
 static bool reap(pid_t program, int *status)

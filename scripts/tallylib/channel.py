@@ -7,14 +7,14 @@ The guest is not trusted: it names files only below the one folder that the user
 import os
 import re
 import struct
-from collections.abc import Callable
 from contextlib import suppress
 from typing import BinaryIO
 
 from .errors import Failure
+from .stdio import write_all
 
-(STARTED, STDOUT, STDERR, FOLDER, FILE, DATA, COUNT, REGIONS, ERROR, EXITED,
- STDIN, GOODBYE) = range(1, 13)
+(STARTED, STDOUT, STDERR, FOLDER, FILE, DATA, COUNT, REGIONS, RECORDS, ERROR, EXITED,
+ STDIN, GOODBYE) = range(1, 14)
 HEADER = struct.Struct("<II")
 MAX_PAYLOAD = 32768 - HEADER.size
 
@@ -79,14 +79,15 @@ class OutputFolder:
 class Receiver:
     """Takes the agent's byte stream apart and acts on each frame."""
 
-    def __init__(self, output: OutputFolder | None, write: Callable[[int, bytes], None]) -> None:
+    def __init__(self, output: OutputFolder | None, silent: bool = False) -> None:
         self.started = False
         self.wait_status: int | None = None
         self.counts: dict[str, int] = {}
         self.regions = b""
+        self.records = bytearray()
         self.error = ""
         self._output = output
-        self._write = write
+        self._silent = silent
         self._pending = b""
 
     def feed(self, data: bytes) -> None:
@@ -106,11 +107,13 @@ class Receiver:
         if kind == STARTED:
             self.started = True
         elif kind in (STDOUT, STDERR):
-            self._write(1 if kind == STDOUT else 2, payload)
+            write_all(1 if kind == STDOUT else 2, b"" if self._silent else payload)
         elif kind == COUNT and (count := re.fullmatch(rb"(\w+) (\d{1,20})", payload)):
             self.counts[count[1].decode()] = int(count[2])
         elif kind == REGIONS:
             self.regions += payload
+        elif kind == RECORDS:
+            self.records += payload
         elif kind == ERROR:
             self.error = payload.decode(errors="replace")
         elif kind == EXITED:

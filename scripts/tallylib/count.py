@@ -27,7 +27,7 @@ def _check_options(options: Namespace) -> None:
 
 def _measure(options: Namespace) -> Results:
     guest = Guest(options)
-    guest.settings["count"] = "1"
+    guest.settings |= {"count": "1", "regions": "1"}
     outcome = execute(options, guest, standard_input(options))
     if results.USER not in outcome.counts:
         raise Failure("the guest sent no counts")

@@ -42,7 +42,7 @@ def needs(path: str) -> Needs:
     """Read the dynamic section of an arm64 file."""
     try:
         with open(path, "rb") as file:
-            return _read_needs(file, _read_segments(file), os.path.dirname(os.path.realpath(path)))
+            return _read_needs(file, read_segments(file), os.path.dirname(os.path.realpath(path)))
     except (struct.error, ValueError, OverflowError) as error:
         raise Failure(f"{path}: cannot be run: {error}", CANNOT_RUN) from None
 
@@ -57,7 +57,7 @@ def _string(file: BinaryIO, offset: int) -> str:
     return os.fsdecode(os.pread(file.fileno(), PATH_MAX, offset).partition(b"\0")[0])
 
 
-def _read_segments(file: BinaryIO) -> list[Segment]:
+def read_segments(file: BinaryIO) -> list[Segment]:
     kind, table, count = struct.unpack("<16xH14xQ16xH6x", _read(file, 0, 64))
     if kind not in (ET_EXEC, ET_DYN):
         raise ValueError("the ELF file is not a linked program")

@@ -28,10 +28,10 @@ class Guest:
         self.environment = {**ENVIRONMENT, **dict(options.env)}
         self.settings: dict[str, str] = {"collect": OUTPUT} if options.output else {}
         self._trees = [(guest_path(guest), host) for host, guest in options.files]
-        self.programs: dict[str, str] = {}
+        self.data: dict[str, bytes] = {}        # more files, by guest path
         self.command: list[str] = list(options.command)
-        self.sources: dict[str, str] = {}       # of what write() took from the host, by guest path
-        self._libraries: dict[str, str] | None = None
+        self._program: dict[str, str] = {}      # these two map guest paths to the host's
+        self._sources: dict[str, str] = {}
         self._sysroot: str | None = options.sysroot
         for _, host in self._trees:
             if not (os.path.isfile(host) or os.path.isdir(host)):
@@ -54,7 +54,7 @@ class Guest:
                 break
             path = _move(name, host, guest) or path
         _check_program(name)
-        self.programs[path] = name
+        self._program[path] = name
         return "./" + os.path.relpath(path, WORK) if path.startswith(WORK + "/") else path
 
     def write(self, stream: BinaryIO, settings: dict[str, str], input_data: bytes) -> None:
@@ -63,19 +63,25 @@ class Guest:
                 shutil.copyfileobj(packed, stream, 1 << 20)
         archive = Archive(stream)
         _add_skeleton(archive)
+        extras: dict[str, str] = {}
         for guest, host in self._trees:
-            self.sources |= archive.add_tree(guest, host)
-        if self._libraries is None:             # a second boot gets the same ones
-            self._libraries = self._find_libraries(list(self.sources.values()))
-        self.sources |= self._libraries | self.programs
-        for guest, host in (self._libraries | self.programs).items():
+            extras |= archive.add_tree(guest, host)
+        code = self._find_libraries(list(extras.values())) | self._program
+        self._sources = extras | code
+        for guest, host in code.items():
             archive.add_file(guest, host, executable=True)
-        archive.add_bytes(INPUT, input_data)
+        for guest, data in {**self.data, INPUT: input_data}.items():
+            archive.add_bytes(guest, data)
         entries = [f"{key}={value}" for key, value in (self.settings | settings).items()]
         entries += [f"env={name}={value}" for name, value in self.environment.items()]
         entries += [f"arg={argument}" for argument in self.command]
         archive.add_bytes(JOB, b"".join(os.fsencode(entry) + b"\0" for entry in entries))
         archive.finish()
+
+    def source_of(self, path: str) -> str | None:
+        """The host file from which write() made a guest's."""
+        places = [self._sources.get(path, "")] + [debian.root(name) + path for name in self.bundles]
+        return next((place for place in places if os.path.isfile(place)), None)
 
     def _find_libraries(self, extras: list[str]) -> dict[str, str]:
         roots = [os.path.abspath(self._sysroot).rstrip("/")] if self._sysroot else [
@@ -94,7 +100,7 @@ class Guest:
         folders = [os.path.dirname(file) or "." for file in extras if ".so" in file]
         folders += filter(None, os.environ.get("LD_LIBRARY_PATH", "").split(":"))
         libraries = Libraries(roots, list(dict.fromkeys(folders)))
-        missing = [name for program in self.programs.values() if elf.machine(program)
+        missing = [name for program in self._program.values() if elf.machine(program)
                    for name in libraries.add_needs_of(program)]
         for file in extras:
             try:

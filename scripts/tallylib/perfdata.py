@@ -1,61 +1,47 @@
 # SPDX-License-Identifier: MIT
-"""Makes a guest's perf.data readable on the host, by renaming the files that it maps."""
+"""Writes a perf.data for the host's perf.
+
+Its call chains are unwound already, as a perf for x86 cannot unwind an arm64 stack.
+"""
 
 import os
 import struct
-from collections.abc import Callable
 
-from .errors import Failure
+from . import records
+from .records import Fork, Mapping, Record, Rename, Sample
 
-# The magic, then (past the attributes) the data section, then the bitmap of feature sections.
-FILE_HEADER = struct.Struct("<8s32xQQ16x32s")
-DATA_SIZE_AT = 48
+# The magic, the sizes of this header and of an attribute entry, the attributes, the data.
+FILE_HEADER = struct.Struct("<8sQQQQQQ48x")
 SECTION = struct.Struct("<QQ")
-RECORD = struct.Struct("<IHH")
-NAME_AT = {1: 40, 10: 72}       # in PERF_RECORD_MMAP and PERF_RECORD_MMAP2
 
 
-def _padded(name: bytes) -> bytes:
-    return name + bytes(8 - len(name) % 8)
+def _string(text: str) -> bytes:
+    data = os.fsencode(text)
+    return data + bytes(8 - len(data) % 8)
 
 
-def _renamed(record: bytes, rename: Callable[[str], str]) -> bytes:
-    kind, misc, _ = RECORD.unpack_from(record)
-    start = NAME_AT.get(kind)
-    if start is None:
-        return record
-    old = record[start:].partition(b"\0")[0]
-    new = os.fsencode(rename(os.fsdecode(old)))
-    body = record[RECORD.size:start] + _padded(new) + record[start + len(_padded(old)):]
-    return RECORD.pack(kind, misc, RECORD.size + len(body)) + body
+def _encode(record: Record) -> bytes:
+    misc = records.MISC_USER
+    if isinstance(record, Sample):
+        kind, body = records.SAMPLE, struct.pack(
+            f"<QII{len(record.chain) + 2}Q", record.chain[0], record.pid, record.tid,
+            len(record.chain) + 1, records.CONTEXT_USER, *record.chain)
+    elif isinstance(record, Mapping):
+        kind, body = records.MMAP, struct.pack("<IIQQQ", *record[:-1]) + _string(record.path)
+    elif isinstance(record, Rename):
+        kind, body = records.COMM, struct.pack("<II", record.pid, record.tid) + _string(record.name)
+        misc = records.MISC_COMM_EXEC if record.by_exec else 0
+    elif isinstance(record, Fork):
+        kind, body = records.FORK, struct.pack("<IIII8x", *record)
+    else:
+        kind, body = records.LOST, struct.pack("<8xQ", record.records)
+    return records.HEADER.pack(kind, misc, records.HEADER.size + len(body)) + body
 
 
-def _rewrite(data: bytes, rename: Callable[[str], str]) -> bytearray:
-    magic, position, size, features = FILE_HEADER.unpack_from(data)
-    if magic != b"PERFILE2":
-        raise ValueError
-    end, result = position + size, bytearray(data[:position])
-    while position < end:
-        length = RECORD.unpack_from(data, position)[2]
-        result += _renamed(data[position:position + length], rename)
-        position += length
-
-    # The feature sections follow the data, behind a table of their offsets.
-    table, growth = len(result), len(result) - end
-    result += data[end:]
-    struct.pack_into("<Q", result, DATA_SIZE_AT, size + growth)
-    for index in range(int.from_bytes(features, "little").bit_count()):
-        offset, length = SECTION.unpack_from(result, table + index * SECTION.size)
-        SECTION.pack_into(result, table + index * SECTION.size, offset + growth, length)
-    return result
-
-
-def rename_mappings(path: str, rename: Callable[[str], str]) -> None:
-    with open(path, "r+b") as file:
-        try:
-            result = _rewrite(file.read(), rename)
-        except (struct.error, ValueError):
-            raise Failure(f"{path}: the guest sent a damaged profile") from None
-        file.seek(0)
-        file.write(result)
-        file.truncate()
+def encode(profile: list[Record], period: int) -> bytes:
+    event = records.attr(records.INSTRUCTIONS, period, 0) + SECTION.pack(0, 0)      # no ids
+    data = b"".join(map(_encode, profile))
+    data_at = FILE_HEADER.size + len(event)
+    header = FILE_HEADER.pack(b"PERFILE2", FILE_HEADER.size, len(event), FILE_HEADER.size,
+                              len(event), data_at, len(data))
+    return header + event + data

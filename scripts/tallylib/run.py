@@ -6,7 +6,6 @@ import shutil
 import signal
 import sys
 from argparse import Namespace
-from collections.abc import Callable
 from typing import NamedTuple
 
 from . import qemu, stdio
@@ -22,6 +21,7 @@ class Outcome(NamedTuple):
     status: int         # as in subprocess: the exit status, or minus the signal
     counts: dict[str, int]
     regions: bytes
+    records: bytes
     late_input: bytes   # what came from standard input while the guest ran
 
 
@@ -31,12 +31,11 @@ def standard_input(options: Namespace) -> stdio.Input:
     return stdio.gather_input(options.icount, options.memory // 8)
 
 
-def execute(options: Namespace, guest: Guest, source: stdio.Input,
-            write: Callable[[int, bytes], None] = stdio.write_all) -> Outcome:
-    """Boot, run the guest's command with its output going to @write, and power off."""
+def execute(options: Namespace, guest: Guest, source: stdio.Input, silent: bool = False) -> Outcome:
+    """Boot, run the guest's command, and power off. A silent run's output is dropped."""
     qemu.program()      # found missing before anything is fetched
     output = OutputFolder(options.output) if "collect" in guest.settings else None
-    agent = Receiver(output, write)
+    agent = Receiver(output, silent)
     machine = Machine(options, agent, source)
     route = "console" if options.console else "file" if source.complete else "channel"
     with scratch_file() as initrd:
@@ -47,11 +46,12 @@ def execute(options: Namespace, guest: Guest, source: stdio.Input,
         finally:
             if output:
                 output.close()
-            if machine.log.missing_calls and not options.console:
+            if machine.log.missing_calls and not (options.console or silent):
                 say("the program made system calls that Tally lacks: "
                     + ", ".join(machine.log.missing_calls))
     status = _judge(options, agent, machine.log)
-    return Outcome(status, agent.counts, agent.regions, bytes(machine.late_input))
+    return Outcome(status, agent.counts, agent.regions, bytes(agent.records),
+                   bytes(machine.late_input))
 
 
 def _check_fit(size: int, memory: int) -> None:

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: MIT
-"""From the text of `perf script` to folded stacks, a table of functions and a flame graph."""
+"""Counted stacks, shown as folded text, as a table of functions and as a flame graph."""
 
 import os
 import re
@@ -9,28 +9,37 @@ from collections import Counter
 from .errors import Failure, require
 from .table import print_table
 
-FIELDS = "comm,ip,sym,dso"
-FRAME = re.compile(r"\t\s*[0-9a-f]+ (.*?) \(([\[/].*)\)")
 FLAME_GRAPH = "/usr/share/perl5/Devel/NYTProf/flamegraph.pl"
+LONGEST_NAME = 100
 
-# Samples by stack: the command's name, then the functions from the outermost in.
+# Samples by stack: the thread's name, then the functions from the outermost in.
 Stacks = Counter[tuple[str, ...]]
 
 
-def _function(symbol: str, file: str) -> str:
-    if symbol == "[unknown]" and file.startswith("/"):
-        symbol = f"[{os.path.basename(file)}]"
-    return symbol.replace(";", ",")
+def check_tools() -> None:
+    require("c++filt", "binutils")
+    require("perl", "perl")
+    if not os.path.exists(FLAME_GRAPH):
+        raise Failure(f"{FLAME_GRAPH} is not installed (Debian package libdevel-nytprof-perl)")
 
 
-def parse(script: str) -> Stacks:
-    stacks: Stacks = Counter()
-    for sample in script.split("\n\n"):
-        command, *lines = sample.strip("\n").split("\n")
-        frames = [_function(*match.groups()) for match in map(FRAME.fullmatch, lines) if match]
-        if command:
-            stacks[(command.strip().replace(";", ","), *(frames[::-1] or ["[unknown]"]))] += 1
-    return stacks
+def _filter(command: list[str], text: str) -> bytes:
+    result = subprocess.run(command, input=text.encode(), capture_output=True)
+    if result.returncode:
+        raise Failure(f"{command[0]} failed: {result.stderr.decode(errors='replace').strip()}")
+    return result.stdout
+
+
+def demangle(stacks: Stacks) -> Stacks:
+    """C++ and Rust names as in the source. A folded stack has no room for ; or a line break."""
+    names = list({name for stack in stacks for name in stack})
+    plain = _filter(["c++filt", "--no-params", "--no-verbose"],
+                    "".join(re.sub(r"[\x00-\x1f]", " ", name) + "\n" for name in names))
+    readable = dict(zip(names, plain.decode(errors="replace").replace(";", ",").split("\n")))
+    merged: Stacks = Counter()
+    for stack, samples in stacks.items():
+        merged[tuple(readable[name] for name in stack)] += samples
+    return merged
 
 
 def fold(stacks: Stacks, period: int) -> str:
@@ -47,20 +56,15 @@ def print_top(stacks: Stacks, period: int, limit: int) -> None:
     total = stacks.total()
     print_table(["self", "with callees", "instructions", "function"],
                 [[f"{samples / total:.1%}", f"{with_callees[name] / total:.1%}",
-                  f"{samples * period:,}", name] for name, samples in own.most_common(limit)])
-
-
-def renderer() -> list[str]:
-    if not os.path.exists(FLAME_GRAPH):
-        raise Failure(f"{FLAME_GRAPH} is not installed (Debian package libdevel-nytprof-perl)")
-    return [require("perl", "perl"), FLAME_GRAPH]
+                  f"{samples * period:,}", name[:LONGEST_NAME] + "..." * (len(name) > LONGEST_NAME)]
+                 for name, samples in own.most_common(limit)])
 
 
 def flame_graph(folded: str, title: str) -> bytes:
-    for character, entity in (("&", "&amp;"), ("<", "&lt;"), (">", "&gt;")):
-        title = title.replace(character, entity)
-    result = subprocess.run([*renderer(), f"--title={title}", "--countname=instructions", "--hash"],
-                            input=folded.encode(), capture_output=True)
-    if result.returncode:
-        raise Failure(f"flamegraph.pl failed: {result.stderr.decode(errors='replace').strip()}")
-    return result.stdout
+    """flamegraph.pl turns angle brackets into round ones, so they pass through it in disguise."""
+    disguise = str.maketrans("<>", "\1\2")
+    title = re.sub(r"[\x00-\x1f]", " ", title).replace("&", "&amp;").translate(disguise)
+    picture = _filter(["perl", FLAME_GRAPH, f"--title={title}", "--countname=instructions",
+                       "--hash"], folded.translate(disguise))
+    # It also shortens labels by bytes, which may cut a character in two.
+    return picture.decode(errors="ignore").replace("\1", "&lt;").replace("\2", "&gt;").encode()

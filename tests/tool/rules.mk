@@ -30,4 +30,4 @@ $(tool_out)/shapes-frameless: tests/tool/programs/shapes.cc
 
 test-tool-deps: $(B)/Image $(B)/agent $(addprefix $(tool_out)/,probe shapes shapes-frameless \
 		$(addprefix regions-,static c99 c++ clang shared))
-	$(Q)scripts/tally fetch busybox perf linux >/dev/null
+	$(Q)scripts/tally fetch busybox linux >/dev/null

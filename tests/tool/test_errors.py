@@ -86,8 +86,8 @@ class Confinement(Case):
 
     def send(self, name, folder="out"):
         output = folder and self.channel.OutputFolder(folder)
-        self.channel.Receiver(output, None).feed(self.channel.frame(self.channel.FILE, name)
-                                                 + self.channel.frame(self.channel.DATA, b"new"))
+        self.channel.Receiver(output).feed(self.channel.frame(self.channel.FILE, name)
+                                           + self.channel.frame(self.channel.DATA, b"new"))
         output.close()
 
     def test_a_name_cannot_leave_the_output_folder(self):

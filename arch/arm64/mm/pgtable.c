@@ -11,6 +11,7 @@
  */
 #include "tlb.h"
 
+#include <asm/boot.h>
 #include <tally/page.h>
 #include <tally/printk.h>
 

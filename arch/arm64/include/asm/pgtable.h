@@ -25,9 +25,6 @@ enum map_flags {
 	MAP_PAGE_OWNED = 1 << 3,
 };
 
-/* What TTBR1 points to. The boot code fills it, apart from the entries for vmalloc. */
-extern pte_t kernel_root[PTES_PER_TABLE];
-
 void asid_init(void);
 
 /* The part of the kernel's own table that starts at VMAP_BASE. */

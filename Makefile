@@ -44,9 +44,9 @@ compile-commands: | $(KCONFIG_CONFIG) ## Write build/compile_commands.json, for 
 
 configure = mkdir -p $(dir $(KCONFIG_CONFIG)) && $(PYTHON) -m defconfig arch/arm64/configs/$(1) >/dev/null
 
-$(KCONFIG_CONFIG):
-	$(call say,CONFIG,$@)
-	$(Q)$(call configure,defconfig)
+# `make debug_defconfig all` configures first.
+$(KCONFIG_CONFIG): | $(filter %defconfig menuconfig,$(MAKECMDGOALS))
+	$(Q)test -e $@ || { $(call configure,defconfig); }
 
 defconfig: ## Choose the default configuration; also debug_defconfig and noperf_defconfig
 	$(Q)$(call configure,$@)
@@ -56,9 +56,6 @@ defconfig: ## Choose the default configuration; also debug_defconfig and noperf_
 
 menuconfig: ## Change the configuration in a menu
 	$(Q)mkdir -p $(dir $(KCONFIG_CONFIG)) && $(PYTHON) -m menuconfig
-
-# `make debug_defconfig all` configures first.
-$(KCONFIG_CONFIG): | $(filter %defconfig menuconfig,$(MAKECMDGOALS))
 
 clean: ## Remove what was built
 	$(Q)rm -rf $(B)

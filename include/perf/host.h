@@ -32,7 +32,7 @@ struct perf_spinlock {
 #define PERF_PAGE_SIZE 4096UL
 #endif
 
-/* At most 64. More than 1 needs perf_host_call(). */
+/* At most 32. More than 1 needs perf_host_call(). */
 #ifndef PERF_MAX_CPUS
 #define PERF_MAX_CPUS 1
 #endif
@@ -65,7 +65,7 @@ PERF_HOST_API void perf_host_unlock(void);
 
 /*
  * Zeroed memory, or NULL: up to a page aligned to 8 bytes, or an aligned page that may be mapped
- * into user space. Called with interrupts on. NULL is never freed.
+ * into user space. Only perf_host_free() may be called with interrupts masked, and never on NULL.
  */
 PERF_HOST_API void *perf_host_alloc(size_t size);
 PERF_HOST_API void perf_host_free(void *object);

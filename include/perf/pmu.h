@@ -18,8 +18,9 @@
 struct perf_pace {
 	s64 left; /* 0 or less: it is due */
 	u64 period;
-	u64 last_count, last_running; /* at the last overflow, in frequency mode */
-	u64 window_end;		      /* the throttle counts @burst up to this time */
+	u64 stream_id;
+	u64 last_running; /* time_running at the last overflow, in frequency mode */
+	u64 window_end;	  /* the throttle counts @burst up to this time */
 	u32 burst;
 	bool throttled;
 	bool expired; /* REFRESH has run out, and it is about to be disabled */
@@ -89,8 +90,8 @@ struct perf_event {
 	short cpu;
 	u8 read_format;
 	bool per_task : 1;
-	bool inherit : 1; /* these two are its leader's */
-	bool inherit_thread : 1;
+	bool inherit : 1;
+	bool inherit_thread : 1; /* its leader's */
 	bool remove_on_exec : 1;
 	bool pinned : 1;
 	bool exclusive : 1;
@@ -170,7 +171,7 @@ struct pmu {
 	struct pmu *next;
 };
 
-/* After perf_init(), and before the first open. */
+/* After perf_init() and before the first open; and again if pmu->cpus grows meanwhile. */
 void perf_pmu_register(struct pmu *pmu);
 extern struct pmu *perf_pmus;
 

@@ -1,0 +1,169 @@
+// SPDX-License-Identifier: MIT
+/*
+ * PMUv3 as a struct pmu: finds it, and runs members on its counters.
+ *
+ * The core chooses the counters. Each is loaded so that it wraps when its member next needs
+ * attention, and every counter may interrupt: to sample, or to extend a count to 64 bits.
+ *
+ * Locking: each CPU drives its own PMU, with interrupts masked.
+ */
+#include "pmuv3.h"
+
+#define MAX_KINDS 4
+
+/* ID_AA64DFR0_EL1.PMUVer */
+#define PMU_VERSION(dfr0)   ((dfr0) >> 8 & 0xf)
+#define PMU_VERSION_3_4	    5
+#define PMU_VERSION_3_5	    6
+#define PMU_VERSION_PRIVATE 15
+
+#define CURRENT_EL2 (2 << 2)
+
+struct pmuv3_cpu pmuv3_cpus[PERF_MAX_CPUS];
+
+static struct pmuv3 kinds[MAX_KINDS];
+
+static void pmuv3_start(struct perf_member *member)
+{
+	struct pmuv3_cpu *cpu = pmuv3_this_cpu();
+	u64 config = member->event->config;
+
+	cpu->members[member->counter] = member;
+	if (perf_unlikely(cpu->buggy || (config & PMUV3_HITS_BUG)))
+		pmuv3_qemu_start(cpu, member);
+	else
+		pmuv3_program_counter(member->counter, config, perf_counter_arm(member));
+}
+
+PERF_INLINE void update(struct perf_member *member)
+{
+	if (perf_unlikely(member->event->config & PMUV3_HITS_BUG))
+		pmuv3_qemu_read(member);
+	else
+		perf_counter_update(member, pmuv3_read_counter(member->counter));
+}
+
+static void pmuv3_update(struct perf_member *member)
+{
+	update(member);
+}
+
+static void pmuv3_enable(u32 counters)
+{
+	struct pmuv3_cpu *cpu = pmuv3_this_cpu();
+
+	cpu->active |= counters;
+	if (perf_unlikely(cpu->buggy))
+		pmuv3_qemu_enable(cpu, counters);
+	else
+		pmuv3_enable_counters(counters);
+}
+
+static void pmuv3_disable(u32 counters)
+{
+	struct pmuv3_cpu *cpu;
+
+	pmuv3_disable_counters(counters);
+	cpu = pmuv3_this_cpu();
+	cpu->active &= ~counters;
+	if (perf_unlikely(cpu->buggy))
+		pmuv3_qemu_disable(cpu, counters);
+}
+
+/* The whole PMU stands still meanwhile, so that the values of a group in a sample agree. */
+static void pmuv3_interrupt(struct pt_regs *regs)
+{
+	struct pmuv3_cpu *cpu = pmuv3_this_cpu();
+	u32 overflowed;
+
+	pmuv3_pause(cpu->pmcr);
+	overflowed = pmuv3_read(pmovsclr_el0);
+	pmuv3_write(pmovsclr_el0, overflowed);
+
+	perf_for_each_bit(counter, overflowed & cpu->active) {
+		struct perf_member *member = cpu->members[counter];
+
+		update(member);
+		perf_counter_overflow(member, regs);
+		pmuv3_program_counter(counter, member->event->config, perf_counter_arm(member));
+	}
+
+	if (perf_unlikely(cpu->buggy))
+		pmuv3_qemu_resume(cpu);
+	else
+		pmuv3_resume(cpu->pmcr);
+}
+
+/* EL0 gets all counters or none, so those not in use must not show what others counted. */
+static void pmuv3_allow_user(bool allow)
+{
+	const struct pmuv3_cpu *cpu = pmuv3_this_cpu();
+	u32 all = cpu->kind->event_counters | 1U << PMUV3_CYCLE_COUNTER;
+
+	if (allow)
+		perf_for_each_bit(counter, all & ~(cpu->active | cpu->buggy))
+			pmuv3_program_counter(counter, 0, 0);
+	pmuv3_write(pmuserenr_el0, allow ? PMUSERENR_CR | PMUSERENR_ER : 0);
+}
+
+static void describe(struct pmuv3 *kind, unsigned int version)
+{
+	static const char name[] = "armv8_pmuv3_0";
+	u64 low = pmuv3_read(pmceid0_el0), high = pmuv3_read(pmceid1_el0);
+
+	__builtin_memcpy(kind->name, name, sizeof(name));
+	kind->name[sizeof(name) - 2] = (char)('0' + (kind - kinds));
+	kind->midr = pmuv3_read(midr_el1);
+	kind->common_events[0] = (u32)low | high << 32;
+	kind->common_events[1] = low >> 32 | high >> 32 << 32;
+	if (version >= PMU_VERSION_3_4)
+		kind->machine = pmuv3_read(s3_0_c9_c14_6); /* PMMIR_EL1 */
+	kind->event_counters = (1U << PMCR_N(pmuv3_read(pmcr_el0))) - 1;
+	kind->wide = version >= PMU_VERSION_3_5;
+	kind->at_el2 = pmuv3_read(currentel) == CURRENT_EL2;
+	kind->pmu = (struct pmu){
+		.name = kind->name,
+		.init = pmuv3_event_init,
+		.start = pmuv3_start,
+		.stop = pmuv3_update,
+		.read = pmuv3_update,
+		.enable = pmuv3_enable,
+		.disable = pmuv3_disable,
+		.interrupt = pmuv3_interrupt,
+		.allow_user = pmuv3_allow_user,
+	};
+}
+
+/* That of this CPU, or a free entry, or NULL. */
+static struct pmuv3 *find_kind(void)
+{
+	for (struct pmuv3 *kind = kinds; kind < kinds + MAX_KINDS; kind++)
+		if (!kind->pmu.cpus || kind->midr == pmuv3_read(midr_el1))
+			return kind;
+	return NULL;
+}
+
+struct pmuv3 *pmuv3_probe(bool in_qemu)
+{
+	unsigned int version = PMU_VERSION(pmuv3_read(id_aa64dfr0_el1));
+	struct pmuv3_cpu *cpu = pmuv3_this_cpu();
+	struct pmuv3 *kind = find_kind();
+
+	if (!version || version == PMU_VERSION_PRIVATE || !kind)
+		return NULL;
+	pmuv3_write(pmuserenr_el0, 0);
+	pmuv3_disable_counters(~0U);
+	if (!kind->pmu.cpus) {
+		describe(kind, version);
+		pmuv3_qemu_probe(kind, in_qemu);
+	}
+
+	cpu->kind = kind;
+	cpu->pmcr = PMCR_E | PMCR_LC | (kind->wide ? PMCR_LP : 0);
+	pmuv3_write(pmintenset_el1, kind->event_counters | 1U << PMUV3_CYCLE_COUNTER);
+	pmuv3_resume(cpu->pmcr | PMCR_P | PMCR_C);
+
+	kind->pmu.cpus |= 1ULL << perf_host_cpu();
+	perf_pmu_register(&kind->pmu);
+	return kind;
+}

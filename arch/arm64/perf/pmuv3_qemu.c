@@ -1,0 +1,287 @@
+// SPDX-License-Identifier: MIT
+/*
+ * Two bugs in QEMU's PMU, and all that is done about them. Real hardware never gets here.
+ *
+ * QEMU does not tick its counters. It works them out, and notices overflows, only at an exception,
+ * an access, or a wake-up that it sets for the next overflow.
+ *
+ * Late overflows, with -icount. For an event counter the wake-up comes one count early, finds
+ * nothing, and is not set again, so the interrupt waits for the next exception. A sampler
+ * therefore gets a pacer: a spare counter of the same event, one count behind, whose early wake-up
+ * falls on the sampler's overflow. A pacer gives way to any member. Without one, the timer brings
+ * an exception soon after the overflow is due. It also does so each second for a 32-bit counter,
+ * which could else go all the way round.
+ *
+ * Stray resets, without -icount. A wake-up that lands inside an ERET restarts every running counter
+ * from 0. In this mode only cycles count, and a cycle is a nanosecond, so a counter that has moved
+ * further than the clock is known to be wrong. Its count is estimated from the time instead.
+ *
+ * Locking: each CPU's own, with interrupts masked.
+ */
+#include "pmuv3.h"
+
+#define QEMU_MAX_MIDR 0x000f0510
+
+enum bug {
+	LATE_OVERFLOWS = 1,
+	STRAY_RESETS,
+};
+
+/* In instructions. It exceeds the way back to EL0, or a user-only event would never get there. */
+#define TIMER_MARGIN 2000
+
+/* The host's clock moves in steps. */
+#define CLOCK_SLACK_NS 100
+
+/* How far back the estimate of a filtered cycle count looks. */
+#define SHARE_HISTORY_NS (1U << 24)
+
+static struct workarounds {
+	u32 samplers, pacers;
+	u32 unpaced;			/* samplers that rely on the timer */
+	u64 read_at[PMUV3_NR_COUNTERS]; /* no later than each counter held member->prev */
+	struct share {
+		u64 cycles, ns;
+	} shares[2]; /* of recent good readings: EL0 alone, EL1 alone */
+} workarounds[PERF_MAX_CPUS];
+
+static u64 ns_per_instruction;
+
+static struct workarounds *this_cpu(void)
+{
+	return &workarounds[PERF_MAX_CPUS > 1 ? perf_host_cpu() : 0];
+}
+
+static bool counts_cycles(const struct perf_event *event)
+{
+	return (event->config & PMEVTYPER_EVENT) == PMUV3_CPU_CYCLES;
+}
+
+/* ---- Late overflows ---- */
+
+/* The other events stand still in QEMU. */
+static bool can_overflow(const struct perf_event *event)
+{
+	return counts_cycles(event) || (event->config & PMEVTYPER_EVENT) == PMUV3_INST_RETIRED;
+}
+
+static void ask_for_exception(const struct perf_member *member, bool at_overflow)
+{
+	u64 delay = PERF_NSEC_PER_SEC;
+
+	if (at_overflow) {
+		u64 mask = member->event->counter_mask;
+		u64 left = -pmuv3_read_counter(member->counter) & mask;
+
+		if (left <= mask >> 1 && left < delay)
+			delay = (counts_cycles(member->event) ? left : left * ns_per_instruction) +
+				TIMER_MARGIN * ns_per_instruction;
+	}
+	perf_request_tick(perf_min(delay, PERF_NSEC_PER_SEC));
+}
+
+static void tick(struct perf_member *member, struct pt_regs *regs)
+{
+	bool unpaced = this_cpu()->unpaced >> member->counter & 1;
+
+	(void)regs;
+	if (unpaced || member->event->counter_mask == ~0U)
+		ask_for_exception(member, unpaced);
+}
+
+static void drop_pacers(struct pmuv3_cpu *cpu, struct workarounds *own)
+{
+	if (!own->pacers)
+		return;
+	pmuv3_disable_counters(own->pacers);
+	pmuv3_write(pmintenset_el1, own->pacers);
+	cpu->buggy &= ~own->pacers;
+	own->pacers = 0;
+}
+
+/* The PMU is paused. */
+static void add_pacers(struct pmuv3_cpu *cpu, struct workarounds *own)
+{
+	u32 spare = cpu->kind->event_counters & ~cpu->active;
+
+	drop_pacers(cpu, own);
+	own->unpaced = 0;
+	perf_for_each_bit(counter, own->samplers) {
+		const struct perf_member *member = cpu->members[counter];
+		unsigned int pacer;
+
+		if (!spare) {
+			own->unpaced |= 1U << counter;
+			ask_for_exception(member, true);
+			continue;
+		}
+		pacer = perf_highest_bit(spare);
+		spare ^= 1U << pacer;
+		own->pacers |= 1U << pacer;
+		pmuv3_program_counter(pacer, member->event->config,
+				      pmuv3_read_counter(counter) - 1);
+	}
+	cpu->buggy |= own->pacers;
+	pmuv3_write(pmintenclr_el1, own->pacers);
+	pmuv3_enable_counters(own->pacers);
+}
+
+/* ---- Stray resets ---- */
+
+/* NULL for an event that counts everywhere. */
+static struct share *share_of(struct workarounds *own, const struct perf_event *event)
+{
+	if (event->config & PMEVTYPER_NOT_EL1)
+		return &own->shares[0];
+	return event->config & PMEVTYPER_NOT_EL0 ? &own->shares[1] : NULL;
+}
+
+static bool stands_still(const struct perf_event *event)
+{
+	u32 nowhere = PMEVTYPER_NOT_EL0 | PMEVTYPER_NOT_EL1;
+
+	return !counts_cycles(event) || (event->config & nowhere) == nowhere;
+}
+
+static void learn(struct share *share, u64 cycles, u64 ns)
+{
+	share->cycles += perf_min(cycles, ns);
+	share->ns += ns;
+	while (share->ns > SHARE_HISTORY_NS) {
+		share->cycles /= 2;
+		share->ns /= 2;
+	}
+}
+
+static u64 estimate(const struct share *share, u64 ns)
+{
+	if (!share || !share->ns)
+		return ns;
+	return ns / share->ns * share->cycles + ns % share->ns * share->cycles / share->ns;
+}
+
+static void read_and_repair(struct perf_member *member)
+{
+	struct workarounds *own = this_cpu();
+	struct share *share = share_of(own, member->event);
+	u64 since = own->read_at[member->counter];
+	u64 now = perf_host_clock();
+	u64 value = pmuv3_read_counter(member->counter);
+	u64 cycles = perf_counter_delta(member, value);
+
+	if (stands_still(member->event))
+		cycles = 0;
+	else if (cycles > perf_host_clock() - since + CLOCK_SLACK_NS)
+		cycles = estimate(share, now - since);
+	else if (share)
+		learn(share, cycles, now - since);
+
+	own->read_at[member->counter] = now;
+	member->prev = value;
+	perf_member_add(member, cycles);
+}
+
+/* ---- In the driver's place ---- */
+
+void pmuv3_qemu_start(struct pmuv3_cpu *cpu, struct perf_member *member)
+{
+	const struct perf_event *event = member->event;
+	struct workarounds *own = this_cpu();
+	unsigned int counter = member->counter;
+
+	drop_pacers(cpu, own);
+	pmuv3_program_counter(counter, event->config, perf_counter_arm(member));
+	if (!(event->config & PMUV3_HITS_BUG))
+		return;
+
+	if (cpu->kind->bugs == STRAY_RESETS) {
+		own->read_at[counter] = perf_host_clock();
+		cpu->buggy |= 1U << counter;
+	} else if (counter != PMUV3_CYCLE_COUNTER) {
+		if (member->pace)
+			own->samplers |= 1U << counter;
+		cpu->buggy |= own->samplers;
+		if (event->counter_mask == ~0U)
+			ask_for_exception(member, false);
+	}
+}
+
+/* Ends a pause. */
+void pmuv3_qemu_resume(struct pmuv3_cpu *cpu)
+{
+	if (cpu->kind->bugs == LATE_OVERFLOWS)
+		add_pacers(cpu, this_cpu());
+	else /* A reset then spoils one short stretch, and the good ones teach the estimate. */
+		perf_for_each_bit(counter, cpu->active)
+			read_and_repair(cpu->members[counter]);
+	pmuv3_resume(cpu->pmcr);
+	/* QEMU looks at the interrupt line again on this write, but not on the one above. */
+	pmuv3_write(pmintenset_el1, 0);
+}
+
+void pmuv3_qemu_enable(struct pmuv3_cpu *cpu, u32 counters)
+{
+	bool paces = this_cpu()->samplers;
+
+	if (paces)
+		pmuv3_pause(cpu->pmcr);
+	pmuv3_enable_counters(counters);
+	if (paces)
+		pmuv3_qemu_resume(cpu);
+}
+
+/* @counters have been disabled. The samplers that remain keep the pacers they have. */
+void pmuv3_qemu_disable(struct pmuv3_cpu *cpu, u32 counters)
+{
+	struct workarounds *own = this_cpu();
+
+	cpu->buggy &= ~counters;
+	own->samplers &= ~counters;
+	own->unpaced &= ~counters;
+	if (!own->samplers)
+		drop_pacers(cpu, own);
+}
+
+void pmuv3_qemu_read(struct perf_member *member)
+{
+	if (pmuv3_this_cpu()->kind->bugs == STRAY_RESETS)
+		read_and_repair(member);
+	else
+		perf_counter_update(member, pmuv3_read_counter(member->counter));
+}
+
+bool pmuv3_qemu_hits(const struct pmuv3 *kind, const struct perf_event *event, bool samples)
+{
+	if (kind->bugs == LATE_OVERFLOWS)
+		return can_overflow(event) && (samples || event->counter_mask == ~0U);
+	return kind->bugs == STRAY_RESETS;
+}
+
+/* This is 2^shift of -icount: both counters start and stop with the same writes. */
+static u64 time_an_instruction(void)
+{
+	u32 both = 1U << PMUV3_CYCLE_COUNTER | 1;
+
+	pmuv3_program_counter(0, PMUV3_INST_RETIRED | PMEVTYPER_EL2, 0);
+	pmuv3_program_counter(PMUV3_CYCLE_COUNTER, PMEVTYPER_EL2, 0);
+	pmuv3_resume(PMCR_E);
+	pmuv3_enable_counters(both);
+	pmuv3_isb();
+	pmuv3_disable_counters(both);
+	return perf_max(
+		pmuv3_read_counter(PMUV3_CYCLE_COUNTER) / perf_max(pmuv3_read_counter(0), 1), 1);
+}
+
+/* QEMU counts instructions only with -icount. */
+void pmuv3_qemu_probe(struct pmuv3 *kind, bool in_qemu)
+{
+	if (!in_qemu && kind->midr != QEMU_MAX_MIDR)
+		return;
+	if (!pmuv3_has_event(kind, PMUV3_INST_RETIRED)) {
+		kind->bugs = STRAY_RESETS;
+	} else if (kind->event_counters) {
+		kind->bugs = LATE_OVERFLOWS;
+		kind->pmu.tick = tick;
+		ns_per_instruction = time_an_instruction();
+	}
+}

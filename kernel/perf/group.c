@@ -1,0 +1,109 @@
+// SPDX-License-Identifier: MIT
+/*
+ * What follows from the switches of a group's members: which clocks run, and in which queue the
+ * group waits.
+ *
+ * Whoever changes member->enabled or a group's siblings calls perf_group_update(), and at last
+ * perf_context_commit(). No clock is ever added to: while one runs it holds its offset from the
+ * context's, so a member that waits costs nothing.
+ *
+ * Locking: the context's owner, and the mutex too for a group that is inherited.
+ */
+#include "family.h"
+
+static bool is_scheduled(enum perf_queue queue)
+{
+	return queue >= PERF_QUEUE_PINNED;
+}
+
+static enum perf_queue choose_queue(const struct perf_member *leader)
+{
+	const struct perf_event *event = leader->event;
+	enum perf_queue queue = PERF_QUEUE_STEADY;
+
+	if (!leader->enabled || leader->failed)
+		return PERF_QUEUE_NONE;
+	for (const struct perf_member *member = leader; member; member = member->sibling) {
+		const struct pmu *pmu = member->event->pmu;
+
+		if (member->enabled && pmu->cpus)
+			return event->pinned ? PERF_QUEUE_PINNED : PERF_QUEUE_FLEXIBLE;
+		if (member->enabled && pmu->start)
+			queue = PERF_QUEUE_SOFT;
+	}
+	return event->per_task && event->cpu != PERF_ANY_CPU ? PERF_QUEUE_SOFT : queue;
+}
+
+/* A group that stays in its queue keeps its place there. */
+PERF_INLINE void requeue(struct perf_member *leader, enum perf_queue queue)
+{
+	if (queue == leader->queue)
+		return;
+	if (is_scheduled(leader->queue))
+		perf_list_remove(&leader->queue_node);
+	if (is_scheduled(queue))
+		perf_list_append(perf_queue(leader->context, queue), &leader->queue_node);
+	leader->queue = queue;
+}
+
+static void set_listening(struct perf_member *member, bool on)
+{
+	struct perf_list *listeners = member->context->listeners;
+
+	if (on)
+		perf_list_append(&listeners[member->event->config - PERF_FIRST_OCCURRENCE],
+				 &member->listener);
+	else
+		perf_list_remove(&member->listener);
+}
+
+/* @member is not placed. */
+PERF_INLINE void set_clocks(struct perf_member *member, bool ticking, bool steady)
+{
+	u64 time = member->context->time;
+
+	if (ticking != member->ticking) {
+		member->ticking = ticking;
+		member->time_enabled += ticking ? -time : time;
+		if (member->event->pmu == &perf_occurrence_pmu)
+			set_listening(member, ticking);
+	}
+	if (steady != member->steady) {
+		member->steady = steady;
+		member->running = steady;
+		member->time_running += steady ? -time : time;
+	}
+}
+
+void perf_group_update(struct perf_member *leader)
+{
+	enum perf_queue queue = choose_queue(leader);
+
+	if (is_scheduled(queue) || is_scheduled(leader->queue))
+		perf_context_unplace(leader->context);
+	requeue(leader, queue);
+
+	for (struct perf_member *member = leader; member; member = member->sibling) {
+		bool ticking = leader->enabled && member->enabled;
+
+		if (member->pooled)
+			perf_family_withdraw(member);
+		set_clocks(member, ticking, ticking && queue == PERF_QUEUE_STEADY);
+		if (member->pooled)
+			perf_family_deposit(member);
+	}
+}
+
+/*
+ * A pinned group found no room, and stays off until it is enabled again. This happens without the
+ * mutex, so one that is inherited keeps the clocks of its clan: it goes on ticking.
+ */
+void perf_group_fail(struct perf_member *leader)
+{
+	perf_store(leader->failed, true);
+	requeue(leader, PERF_QUEUE_NONE);
+	if (!leader->event->inherit) {
+		leader->enabled = false;
+		perf_group_update(leader);
+	}
+}

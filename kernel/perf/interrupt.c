@@ -1,0 +1,98 @@
+// SPDX-License-Identifier: MIT
+/*
+ * The two interrupts: the PMU's, and one timer for each CPU.
+ *
+ * The timer ends turns and throttles, and ticks for the members that ask. It is only ever moved to
+ * an earlier time, so a switch seldom touches it. When it goes off, whoever still needs it asks
+ * again; if nobody does, it has cost one interrupt.
+ */
+#include "output.h"
+
+/* A context that runs only now and then would else creep up on the end of its turn. */
+#define MIN_TURN_WAIT_NS 100000
+
+static void set_timer(struct perf_cpu *cpu, u64 deadline)
+{
+	if (deadline >= cpu->deadline)
+		return;
+	cpu->deadline = deadline;
+	if (PERF_HAS_TIMER)
+		perf_host_set_timer(deadline);
+}
+
+void perf_request_tick(u64 delay)
+{
+	set_timer(perf_this_cpu(), perf_host_clock() + delay);
+}
+
+void perf_context_set_timer(struct perf_cpu *cpu, struct perf_context *context)
+{
+	if (context->contended) {
+		s64 left = (s64)(context->turn_end - context->time);
+
+		set_timer(cpu, context->stamp + (left > 0 ? perf_max(left, MIN_TURN_WAIT_NS) : 0));
+	}
+	if (context->throttle_end)
+		set_timer(cpu, context->throttle_end);
+}
+
+/*
+ * A slow machine can be stalled at a rate that perf_settings allows. So the throttle also learns
+ * of interrupts that come before the CPU has had three times as long as the last one took.
+ */
+PERF_INLINE void begin_interrupt(struct perf_cpu *cpu)
+{
+	cpu->interrupted_at = perf_host_clock();
+	cpu->starved = cpu->interrupted_at < cpu->quiet_until ? cpu->starved + 1 : cpu->starved / 2;
+}
+
+PERF_INLINE void end_interrupt(struct perf_cpu *cpu)
+{
+	u64 now = perf_host_clock();
+
+	cpu->quiet_until = now + 3 * (now - cpu->interrupted_at);
+}
+
+void perf_pmu_interrupt(struct pt_regs *regs)
+{
+	struct perf_cpu *cpu = perf_this_cpu();
+
+	if (!cpu->pmu)
+		return;
+	begin_interrupt(cpu);
+	cpu->pmu->interrupt(regs);
+	if (perf_unlikely(cpu->expired))
+		perf_hits_done();
+	/* Counters have been loaded again, which changes the offsets on their pages. */
+	if (perf_unlikely(cpu->user_access))
+		perf_context_publish(cpu->task_context);
+	end_interrupt(cpu);
+}
+
+static void tick_context(struct perf_cpu *cpu, struct perf_context *context, struct pt_regs *regs)
+{
+	perf_context_advance(context, perf_host_clock());
+	for (struct perf_member *member = context->placed; member; member = member->next_placed)
+		if (member->event->pmu->tick)
+			member->event->pmu->tick(member, regs);
+	perf_hits_done();
+
+	if (context->contended && context->time >= context->turn_end)
+		perf_context_end_turn(context);
+	if (context->throttle_end && context->stamp >= context->throttle_end)
+		perf_unthrottle(context);
+	perf_context_commit(context);
+	perf_context_set_timer(cpu, context);
+}
+
+void perf_timer_interrupt(struct pt_regs *regs)
+{
+	struct perf_cpu *cpu = perf_this_cpu();
+
+	cpu->deadline = PERF_NEVER;
+	begin_interrupt(cpu);
+	tick_context(cpu, &cpu->context, regs);
+	if (cpu->task_context)
+		tick_context(cpu, cpu->task_context, regs);
+	end_interrupt(cpu);
+}

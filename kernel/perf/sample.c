@@ -1,0 +1,277 @@
+// SPDX-License-Identifier: MIT
+/*
+ * PERF_RECORD_SAMPLE. Its head is the fields of one word each, whose size is known from the open.
+ * Its tail, if it has one, is measured first and written afterwards.
+ *
+ * Locking: the owner of the member's context, which is running.
+ */
+#include "record.h"
+
+#define TRAILER_FIELDS                                                                 \
+	(PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_ID | PERF_SAMPLE_STREAM_ID | \
+	 PERF_SAMPLE_CPU | PERF_SAMPLE_IDENTIFIER)
+#define HEAD_FIELDS   (TRAILER_FIELDS | PERF_SAMPLE_IP | PERF_SAMPLE_ADDR | PERF_SAMPLE_PERIOD)
+#define WEIGHT_FIELDS (PERF_SAMPLE_WEIGHT | PERF_SAMPLE_WEIGHT_STRUCT)
+
+#define NO_DATA_SOURCE                                                                           \
+	((u64)PERF_MEM_OP_NA << PERF_MEM_OP_SHIFT | (u64)PERF_MEM_LVL_NA << PERF_MEM_LVL_SHIFT | \
+	 (u64)PERF_MEM_SNOOP_NA << PERF_MEM_SNOOP_SHIFT |                                        \
+	 (u64)PERF_MEM_LOCK_NA << PERF_MEM_LOCK_SHIFT |                                          \
+	 (u64)PERF_MEM_TLB_NA << PERF_MEM_TLB_SHIFT |                                            \
+	 (u64)PERF_MEM_LVLNUM_NA << PERF_MEM_LVLNUM_SHIFT)
+
+/* Each is its length, then the frames and two context marks. cpu->writing guards it. */
+static u64 callchains[PERF_MAX_CPUS][PERF_HAS_STACKS ? 1 + PERF_MAX_STACK + 2 : 1];
+
+struct tail {
+	const struct pt_regs *regs, *user_regs;
+	u64 *callchain;
+	size_t stack_size;
+};
+
+static size_t words_for(u64 bits)
+{
+	size_t size = 0;
+
+	for (; bits; bits &= bits - 1)
+		size += sizeof(u64);
+	return size;
+}
+
+void perf_lay_out_records(struct perf_output *output)
+{
+	const struct perf_event_attr *attr = &output->attr;
+
+	/* Every field has a first word; those of READ and CALLCHAIN are measured with the rest. */
+	output->sample_size =
+		sizeof(struct perf_event_header) +
+		words_for(attr->sample_type & ~(PERF_SAMPLE_READ | PERF_SAMPLE_CALLCHAIN));
+	if (attr->sample_type & PERF_SAMPLE_REGS_USER)
+		output->user_regs_size = words_for(attr->sample_regs_user);
+	if (attr->sample_type & PERF_SAMPLE_REGS_INTR)
+		output->regs_size = words_for(attr->sample_regs_intr);
+	if (attr->sample_id_all)
+		output->trailer_size = words_for(attr->sample_type & TRAILER_FIELDS);
+}
+
+PERF_INLINE size_t unwind(const struct perf_event_attr *attr, struct tail *tail, bool in_user)
+{
+	u64 *chain = callchains[perf_host_cpu()], *at = chain + 1;
+	unsigned int room = attr->sample_max_stack;
+
+	if (!in_user && !attr->exclude_callchain_kernel && room) {
+		unsigned int depth = perf_host_unwind_kernel(tail->regs, at + 1, room);
+
+		*at = PERF_CONTEXT_KERNEL;
+		at += 1 + depth;
+		room -= depth;
+	}
+	if (tail->user_regs && !attr->exclude_callchain_user && room) {
+		*at = PERF_CONTEXT_USER;
+		at += 1 + perf_host_unwind_user(tail->user_regs, at + 1, room);
+	}
+	chain[0] = at - chain - 1;
+	tail->callchain = chain;
+	return (at - chain) * sizeof(u64);
+}
+
+/* RAW is a 32-bit size and the data. This is what does not fit in the first word, padded. */
+static size_t raw_overhang(const struct perf_sample *sample)
+{
+	return ((size_t)sample->raw_size + sizeof(u32) - 1) & ~(sizeof(u64) - 1);
+}
+
+/* Returns the size of the whole record. */
+PERF_INLINE size_t measure_tail(struct perf_member *member, const struct perf_sample *sample,
+				struct tail *tail, bool in_user)
+{
+	const struct perf_output *output = member->event->output;
+	u64 type = output->attr.sample_type;
+	size_t size = output->sample_size;
+
+	if (PERF_NR_REGS)
+		tail->user_regs = in_user ? tail->regs : perf_host_user_regs();
+	if (type & PERF_SAMPLE_READ)
+		size += perf_values_size(member);
+	if (PERF_HAS_STACKS && (type & PERF_SAMPLE_CALLCHAIN))
+		size += unwind(&output->attr, tail, in_user);
+	if (type & PERF_SAMPLE_RAW)
+		size += raw_overhang(sample);
+	if (tail->user_regs)
+		size += output->user_regs_size;
+	if (tail->regs)
+		size += output->regs_size;
+
+	/* The stack takes what room is left. Its real size follows it. */
+	if ((type & PERF_SAMPLE_STACK_USER) && tail->user_regs && size < PERF_MAX_RECORD_SIZE) {
+		tail->stack_size = perf_min(output->attr.sample_stack_user,
+					    PERF_MAX_RECORD_SIZE - size - sizeof(u64));
+		size += tail->stack_size ? tail->stack_size + sizeof(u64) : 0;
+	}
+	return size;
+}
+
+static void put_raw(struct perf_writer *writer, const struct perf_sample *sample)
+{
+	const char *raw = sample->raw;
+	u32 first = 0;
+
+	if (sample->raw_size >= sizeof(first))
+		__builtin_memcpy(&first, raw, sizeof(first));
+	else if (sample->raw_size)
+		__builtin_memcpy(&first, raw, sample->raw_size);
+	perf_put(writer, perf_pair(sizeof(first) + raw_overhang(sample), first));
+	if (sample->raw_size > sizeof(first))
+		perf_put_bytes(writer, raw + sizeof(first), sample->raw_size - sizeof(first));
+}
+
+static void put_regs(struct perf_writer *writer, const struct pt_regs *regs, u64 mask, size_t size)
+{
+	const u64 *words;
+
+	if (!PERF_NR_REGS || !regs) {
+		perf_put(writer, PERF_SAMPLE_REGS_ABI_NONE);
+		return;
+	}
+	perf_put(writer, PERF_SAMPLE_REGS_ABI_64);
+	words = perf_host_regs(regs);
+	if (!(mask & (mask + 1))) { /* no gaps */
+		perf_put_bytes(writer, words, size);
+		return;
+	}
+	for (; mask; mask >>= 1, words++)
+		if (mask & 1)
+			perf_put(writer, *words);
+}
+
+static void put_stack(struct perf_writer *writer, const struct tail *tail)
+{
+	perf_put(writer, tail->stack_size);
+	if (PERF_HAS_STACKS && tail->stack_size) {
+		u64 sp = perf_host_regs(tail->user_regs)[PERF_REG_SP];
+
+		perf_put(writer, perf_put_user(writer, sp, tail->stack_size));
+	}
+}
+
+PERF_INLINE void put_tail(struct perf_writer writer, struct perf_member *member,
+			  const struct perf_sample *sample, const struct tail *tail)
+{
+	const struct perf_output *output = member->event->output;
+	const struct perf_event_attr *attr = &output->attr;
+	u64 type = attr->sample_type;
+
+	if (type & PERF_SAMPLE_READ) {
+		perf_context_advance(member->context, perf_host_clock());
+		perf_write_values(&writer, member);
+	}
+	if (tail->callchain)
+		perf_put_bytes(&writer, tail->callchain, (1 + tail->callchain[0]) * sizeof(u64));
+	if (type & PERF_SAMPLE_RAW)
+		put_raw(&writer, sample);
+	if (type & PERF_SAMPLE_REGS_USER)
+		put_regs(&writer, tail->user_regs, attr->sample_regs_user, output->user_regs_size);
+	if (type & PERF_SAMPLE_STACK_USER)
+		put_stack(&writer, tail);
+	if (type & WEIGHT_FIELDS)
+		perf_put(&writer, 0);
+	if (type & PERF_SAMPLE_DATA_SRC)
+		perf_put(&writer, NO_DATA_SOURCE);
+	if (type & PERF_SAMPLE_TRANSACTION)
+		perf_put(&writer, 0);
+	if (type & PERF_SAMPLE_REGS_INTR)
+		put_regs(&writer, tail->regs, attr->sample_regs_intr, output->regs_size);
+}
+
+PERF_INLINE void put_head(struct perf_writer *writer, const struct perf_member *member,
+			  const struct perf_sample *sample, const struct pt_regs *regs, u64 now)
+{
+	const struct perf_event *event = member->event;
+	u64 type = event->output->attr.sample_type;
+
+	if (type & PERF_SAMPLE_IDENTIFIER)
+		perf_put(writer, event->id);
+	if (type & PERF_SAMPLE_IP)
+		perf_put(writer, perf_host_ip(regs));
+	if (type & PERF_SAMPLE_TID)
+		perf_put(writer, perf_ids_word(perf_host_current()));
+	if (type & PERF_SAMPLE_TIME)
+		perf_put(writer, perf_record_time(event->output, now));
+	if (type & PERF_SAMPLE_ADDR)
+		perf_put(writer, sample->addr);
+	if (type & PERF_SAMPLE_ID)
+		perf_put(writer, event->id);
+	if (type & PERF_SAMPLE_STREAM_ID)
+		perf_put(writer, perf_stream_id(member));
+	if (type & PERF_SAMPLE_CPU)
+		perf_put(writer, perf_pair(perf_host_cpu(), 0));
+	if (type & PERF_SAMPLE_PERIOD)
+		perf_put(writer, sample->period);
+}
+
+/* Compiled twice, so that a sample without a tail pays nothing for those with one. */
+PERF_INLINE int write_sample(struct perf_member *member, const struct perf_sample *sample, u64 now,
+			     bool has_tail)
+{
+	struct perf_output *output = member->event->output;
+	struct tail tail = { .regs = sample->regs };
+	bool in_user = perf_host_in_user(tail.regs);
+	struct perf_cpu *cpu = perf_this_cpu();
+	struct perf_record record;
+	struct perf_ring *ring;
+	size_t size;
+	bool begun;
+
+	/* The interrupt of a user-only event may land in the kernel, which it must not show. */
+	if (PERF_NR_REGS && !in_user && member->event->exclude_kernel) {
+		tail.regs = perf_host_user_regs();
+		if (!tail.regs)
+			return -ENOSPC;
+		in_user = true;
+	}
+
+	ring = perf_record_enter(cpu, output);
+	if (!ring)
+		return -ENOSPC;
+	size = has_tail ? measure_tail(member, sample, &tail, in_user) : output->sample_size;
+	if (has_tail && size > PERF_MAX_RECORD_SIZE)
+		size = ring->mask + 1; /* fits no ring, so it is dropped and counted */
+
+	begun = perf_record_begin(&record, ring, member, perf_host_current(), size);
+	if (begun) {
+		u32 misc = in_user ? PERF_RECORD_MISC_USER : PERF_RECORD_MISC_KERNEL;
+
+		perf_put(&record.writer, perf_header(PERF_RECORD_SAMPLE, misc, size));
+		put_head(&record.writer, member, sample, tail.regs, now);
+		if (has_tail)
+			put_tail(record.writer, member, sample, &tail);
+		perf_record_end(&record, output, output->wakeup_samples);
+	}
+	perf_record_leave(cpu);
+	return begun ? 0 : -ENOSPC;
+}
+
+static __attribute__((noinline)) int write_long_sample(struct perf_member *member,
+						       const struct perf_sample *sample, u64 now)
+{
+	return write_sample(member, sample, now, true);
+}
+
+int perf_write_sample(struct perf_member *member, const struct perf_sample *sample, u64 now)
+{
+	if (member->event->output->attr.sample_type & ~HEAD_FIELDS)
+		return write_long_sample(member, sample, now);
+	return write_sample(member, sample, now, false);
+}
+
+int perf_event_output(struct perf_event *event, struct perf_sample *sample)
+{
+	struct perf_member *member = &event->first;
+
+	if (perf_load(member->context->cpu) != (int)perf_host_cpu() || !member->running)
+		return -EOPNOTSUPP;
+	if (!perf_load_acquire(event->output))
+		return -ENOSPC;
+	sample->period = 0;
+	return perf_write_sample(member, sample, perf_host_clock());
+}

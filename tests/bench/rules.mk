@@ -1,0 +1,22 @@
+# SPDX-License-Identifier: MIT
+# The benchmark. It measures and asserts nothing, so it is no part of `make test`.
+
+bench_out := $(B)/tests/bench
+
+$(bench_out)/perf_cost: tests/bench/perf_cost.c tests/bench/more_rows.h
+	$(call say,CC,$@)
+	$(Q)mkdir -p $(@D) && $(CROSS_COMPILE)gcc -D_GNU_SOURCE -O2 -fno-omit-frame-pointer -static \
+		-Wall -Wextra -Wno-unused-parameter -Wno-missing-field-initializers -Werror -o $@ $<
+
+.PHONY: bench bench-deps bench-tally
+
+bench-deps:
+	$(Q)scripts/setup run
+	$(Q)$(MAKE) kernel $(B)/agent $(bench_out)/perf_cost
+
+bench: bench-deps ## Compare the cost of perf with Linux's; T="read sample" picks rows
+	$(Q)set -f; B=$(B) tests/bench/compare $(T)
+	$(Q)$(if $(T),,echo && tests/tool/speed)
+
+bench-tally: bench-deps ## The same in seconds, with Linux's figures from the last `make bench`
+	$(Q)set -f; B=$(B) tests/bench/compare --tally-only $(T)

@@ -11,6 +11,9 @@
 #include <tally/printk.h>
 #include <tally/spinlock.h>
 
+/* Stacks have the top to themselves. Their areas are all of one size, and so stay aligned. */
+#define STACK_SLOTS (VMAP_END - 4 * GiB)
+
 static spinlock_t vmalloc_lock;
 static struct vm_area *areas;
 static struct pgtable table;
@@ -20,14 +23,20 @@ void vmalloc_init(void)
 	pgtable_init_kernel(&table);
 }
 
-static bool reserve_addresses(struct vm_area *area, size_t size)
+/* An area of @size bytes between @low and @high, as high as it can go. Returns its start, or 0. */
+static unsigned long reserve(size_t size, unsigned long low, unsigned long high)
 {
+	struct vm_area *area __free(kfree) = kmalloc(sizeof(*area));
+	unsigned long start;
+
 	guard(spinlock_irqsave)(&vmalloc_lock);
-	area->start = area_tree_find_gap(areas, size + PAGE_SIZE, VMAP_BASE, VMAP_END);
-	area->end = area->start + size + PAGE_SIZE;
-	if (area->start)
-		area_tree_insert(&areas, area);
-	return area->start;
+	start = area ? area_tree_find_gap(areas, size, low, high) : 0;
+	if (start) {
+		area->start = start;
+		area->end = start + size;
+		area_tree_insert(&areas, no_free_ptr(area));
+	}
+	return start;
 }
 
 static bool add_page(unsigned long address)
@@ -43,25 +52,34 @@ static bool add_page(unsigned long address)
 	return false;
 }
 
+/* Frees the area around @start if it fails. */
+static void *add_pages(unsigned long start, size_t size)
+{
+	for (size_t done = 0; done < size; done += PAGE_SIZE) {
+		if (!add_page(start + done)) {
+			vfree((void *)start);
+			return NULL;
+		}
+	}
+	return (void *)start;
+}
+
 void *vmalloc(size_t size)
 {
-	struct vm_area *area;
+	unsigned long start;
 
 	/* A hopeless request must not starve the others while it finds that out. */
 	if (size / PAGE_SIZE >= nr_free_pages())
 		return NULL;
-	area = kmalloc(sizeof(*area));
-	if (!area || !reserve_addresses(area, PAGE_ALIGN(size))) {
-		kfree(area);
-		return NULL;
-	}
-	for (size_t done = 0; done < size; done += PAGE_SIZE) {
-		if (!add_page(area->start + done)) {
-			vfree((void *)area->start);
-			return NULL;
-		}
-	}
-	return (void *)area->start;
+	start = reserve(PAGE_ALIGN(size) + PAGE_SIZE, VMAP_BASE, STACK_SLOTS);
+	return start ? add_pages(start, size) : NULL;
+}
+
+void *kmalloc_stack(void)
+{
+	unsigned long slot = reserve(2 * STACK_SIZE, STACK_SLOTS, VMAP_END);
+
+	return slot ? add_pages(slot + STACK_SIZE, STACK_SIZE) : NULL;
 }
 
 void vfree(const void *address)
@@ -70,7 +88,7 @@ void vfree(const void *address)
 
 	scoped_guard(spinlock_irqsave, &vmalloc_lock) {
 		area = area_tree_find(areas, (unsigned long)address);
-		BUG_ON(!area || area->start != (unsigned long)address);
+		BUG_ON(!area || area->start > (unsigned long)address);
 		pgtable_unmap(&table, area->start, area->end);
 		area_tree_remove(&areas, area);
 	}

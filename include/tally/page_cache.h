@@ -3,7 +3,7 @@
  * The contents of a file, or of shared anonymous memory: a sparse array of pages that can be
  * mapped.
  *
- * A zeroed struct page_cache is empty. Bytes past the size are zero.
+ * A zeroed struct page_cache is empty, once its lock is initialised. Bytes past the size are zero.
  *
  * Locking: the owner lets one writer in at a time (prepare_write, extend, truncate). Readers
  *          and page faults take only the spinlock inside, so the owner may touch user memory

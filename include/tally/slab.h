@@ -30,6 +30,9 @@ static inline void *kcalloc(size_t count, size_t size)
 	return __builtin_mul_overflow(count, size, &total) ? NULL : kzalloc(total);
 }
 
+/* STACK_SIZE bytes, as the upper half of an aligned slot whose lower half is unmapped. */
+void *kmalloc_stack(void);
+
 /* The page that holds a byte of an allocation. One of a page or more has its pages to itself. */
 void *kmalloc_page(const void *address);
 

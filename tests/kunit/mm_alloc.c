@@ -112,11 +112,13 @@ static void user_copies_refuse_kernel_memory(struct kunit *test)
 
 static void a_kernel_probe_reads_neither_devices_nor_user_space(struct kunit *test)
 {
+	phys_addr_t page = virt_to_phys(zero_page);
+	const void *device = (__force void *)ioremap((struct phys_range){ page, page + 1 });
 	char byte;
 
 	KUNIT_EXPECT_EQ(test, copy_from_kernel_nofault(&byte, "x", 1), 1);
 	KUNIT_EXPECT_EQ(test, byte, 'x');
-	KUNIT_EXPECT_EQ(test, copy_from_kernel_nofault(&byte, (void *)DEVICES_BASE, 1), 0);
+	KUNIT_EXPECT_EQ(test, copy_from_kernel_nofault(&byte, device, 1), 0);
 	KUNIT_EXPECT_EQ(test, copy_from_kernel_nofault(&byte, NULL, 1), 0);
 }
 

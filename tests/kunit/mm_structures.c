@@ -87,6 +87,7 @@ static void a_page_cache_is_sparse_up_to_the_largest_size(struct kunit *test)
 {
 	struct page_cache cache = {};
 
+	spin_lock_init(&cache.lock);
 	write_byte(&cache, 0, 1);
 	write_byte(&cache, PAGE_CACHE_MAX_SIZE - 1, 2);
 	KUNIT_EXPECT_EQ(test, read_byte(&cache, 0), 1);
@@ -100,6 +101,7 @@ static void truncating_and_punching_drop_pages_and_zero_the_edges(struct kunit *
 {
 	struct page_cache cache = {};
 
+	spin_lock_init(&cache.lock);
 	for (u64 page = 0; page < 400; page++)
 		write_byte(&cache, page * PAGE_SIZE + 100, 1);
 	page_cache_punch(&cache, 100, 200 * PAGE_SIZE + 100);

@@ -2,7 +2,7 @@
 /* Copying and filling memory, 16 bytes at a time. Normal memory allows unaligned accesses. */
 #include <tally/string.h>
 
-/* A pair of registers. The constant-size copies below become single loads and stores. */
+/* A pair of registers. The compiler moves one with a single LDP or STP. */
 typedef unsigned __int128 __aligned(1) chunk_t;
 typedef u64 __aligned(1) word_t;
 typedef u32 __aligned(1) half_t;

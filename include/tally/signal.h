@@ -47,10 +47,10 @@ static inline bool signal_ends_sleep(enum task_state state)
 }
 
 /*
- * For ppoll(2) and its kin: blocks @mask (NULL does nothing) for this system call. If the call
+ * For ppoll(2) and its kin: blocks a mask (NULL does nothing) for this system call. If the call
  * was @interrupted, the old mask comes back only once the handler has been set up.
  */
-int signal_set_temporary_mask(const sigset_t __user *mask, size_t size);
+int signal_set_temporary_mask(const sigset_t __user *from, size_t size);
 void signal_end_temporary_mask(bool interrupted);
 
 /* The rest is for the architecture, which builds a handler's frame and returns from it. */

@@ -5,9 +5,9 @@
 #include <stdarg.h>
 #include <tally/types.h>
 
-void *memcpy(void *to, const void *from, size_t size);
-void *memmove(void *to, const void *from, size_t size);
-void *memset(void *to, int byte, size_t size);
+void *memcpy(void *destination, const void *source, size_t size);
+void *memmove(void *destination, const void *source, size_t size);
+void *memset(void *destination, int byte, size_t size);
 int memcmp(const void *a, const void *b, size_t size);
 void *memchr(const void *memory, int byte, size_t size);
 
@@ -34,7 +34,7 @@ int parse_u64(const char **cursor, unsigned int base, u64 *value);
  * Formats %d %u %o %x %X %c %s %p with the flags - 0 #, width, precision and l, ll, z.
  * Returns the length that the whole text needs.
  */
-int vsnprintf(char *buffer, size_t size, const char *format, va_list args);
+int vsnprintf(char *buffer, size_t size, const char *format, va_list arguments);
 int snprintf(char *buffer, size_t size, const char *format, ...) __printf(3, 4);
 
 static inline bool is_digit(int c)

@@ -82,7 +82,7 @@ struct task {
 	unsigned int cpu;
 	bool runnable; /* running, or waiting in that queue */
 	u8 policy, rt_priority;
-	s8 nice;
+	short nice;
 	bool reset_on_fork;
 	unsigned long affinity;
 	struct list run_node;

@@ -51,8 +51,8 @@ static inline struct timeval ns_to_timeval(u64 ns)
 /* 0, -EINVAL or -EFAULT. A time too large for 64 bits becomes KTIME_NEVER. */
 int timespec_to_ns(const struct timespec *time, u64 *ns);
 int timeval_to_ns(const struct timeval *time, u64 *ns);
-int get_user_timespec(const struct timespec __user *time, u64 *ns);
-int put_user_timespec(struct timespec __user *time, u64 ns);
+int get_user_timespec(const struct timespec __user *from, u64 *ns);
+int put_user_timespec(struct timespec __user *to, u64 ns);
 
 /* The owner serialises starting and cancelling one timer. Its callback may do either. */
 struct timer {

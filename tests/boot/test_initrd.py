@@ -90,4 +90,4 @@ class Initrd(Case):
 
     def test_an_init_that_exits_ends_the_run_as_a_failure(self):
         self.pack("top", init="#!/bin/sh\nexit 3")
-        self.dies("init", "base", "top")
+        self.assertIn("init exited with status 3", self.boot("base", "top", status=125)[0])

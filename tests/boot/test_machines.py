@@ -2,7 +2,6 @@
 """The kernel runs on every machine that it claims to, and finds all of it."""
 import gzip
 import hashlib
-import re
 from pathlib import Path
 
 from hosted import BUILD, Case
@@ -64,16 +63,18 @@ class Machines(Case):
 
     def test_u_boot_starts_it_at_el1_and_el2(self):
         for level in ([], ["--el2"]):
-            self.assertIn("U-Boot", self.survey("--u-boot", "--verbose", *level).err)
+            self.assertRegex(self.survey("--u-boot", "--verbose", *level).err,
+                             f"(?s)U-Boot.*from EL{1 + len(level)}")
         self.survey("--u-boot", "--gic", 2, mebibytes=4096)
 
     def test_it_runs_at_any_2_mib_boundary(self):
         """QEMU loads an image at the text_offset in its header."""
         image = (BUILD / "Image").read_bytes()
-        for mebibytes in (2, 6, 130, 1022, 1026, 3070):
+        for mebibytes in (2, 6, 130, 1022, 1026, 2050):
             offset = (mebibytes << 20).to_bytes(8, "little")
             Path("Image").write_bytes(image[:8] + offset + image[16:])
-            self.survey("--kernel", "Image", mebibytes=4096)
+            log = self.survey("--verbose", "--kernel", "Image", mebibytes=4096).err
+            self.assertIn(f"at {0x40000000 + (mebibytes << 20):#x}", log)
 
     def test_a_pipeline_on_four_cpus_gives_the_hosts_answer(self):
         numbers = "".join(f"{n}\n" for n in range(1, 20001)).encode()
@@ -91,4 +92,4 @@ class Machines(Case):
 
     def test_only_quiet_silences_the_boot(self):
         self.assertEqual(self.tally("run", "--console", "true").out, "")
-        self.assertTrue(re.search("Tally", self.tally("run", "--verbose", "true").err))
+        self.assertIn("Tally", self.tally("run", "--verbose", "true").err)

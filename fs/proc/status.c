@@ -165,6 +165,7 @@ static void status_memory(struct seq_file *seq, const struct mm *mm)
 		{ "VmData", mm->usage.data },
 		{ "VmStk", mm->usage.stack },
 		{ "VmExe", mm->usage.exec },
+		{ "VmPTE", mm->pgtable.nr_tables },
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(rows); i++)

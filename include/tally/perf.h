@@ -6,10 +6,13 @@
 
 struct pt_regs;
 struct task;
-struct vma;
+struct mm_mapping;
 
 /* Part of every task. All zeroes when a task is made. */
 struct perf_task {
+};
+
+struct perf_notes {
 };
 
 /* On each CPU's way from @prev (still `current`) to @next: run queue locked, interrupts off. */
@@ -58,7 +61,7 @@ static inline void perf_hook_task_free(struct task *task)
 static inline void perf_hook_rename(struct task *task, bool is_exec)
 {
 }
-static inline void perf_hook_mmap(struct vma *vma)
+static inline void perf_hook_mmap(const struct mm_mapping *mapping)
 {
 }
 static inline void perf_hook_page_fault(struct pt_regs *regs, unsigned long address)

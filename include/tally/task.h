@@ -64,6 +64,7 @@ struct resume {
 struct task {
 	unsigned long work; /* WORK_*, atomic. First, for the exception return */
 	struct perf_task perf;
+	struct perf_notes perf_notes;
 	struct mm *mm; /* NULL in an idle task, and after exit */
 	struct files *files;
 	struct fs_context *fs;

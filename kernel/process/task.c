@@ -111,7 +111,7 @@ void task_put(struct task *task)
 {
 	if (!refcount_put(&task->refs))
 		return;
-	perf_hook_task_free(task);
+
 	cred_release(&task->cred);
 	if (task->process && refcount_put(&task->process->refs))
 		kfree(task->process);

@@ -49,8 +49,7 @@ void handle_user_exception(struct pt_regs *regs, unsigned long esr, unsigned lon
 	} else if (class == EC_SVC) {
 		local_irq_restore(0);
 		syscall_from_frame(regs);
-	} else if (class != EC_STEP_EL0 &&
-		   !(class == EC_SYSREG && perf_hook_sysreg_trap(regs, esr))) {
+	} else if (class != EC_STEP_EL0) {
 		local_irq_restore(0);
 		signal_user_exception(regs, esr);
 	}

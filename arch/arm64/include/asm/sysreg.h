@@ -17,10 +17,10 @@
 #define PSTATE_NZCV 0xf0000000
 
 /* Exception classes. Those that have two: from EL0, and one more from EL1. */
-#define ESR_EC_SHIFT		 26
-#define ESR_EC(esr)		 (((esr) >> ESR_EC_SHIFT) & 0x3f)
-#define EC_SVC			 0x15
-#define EC_SYSREG		 0x18
+#define ESR_EC_SHIFT 26
+#define ESR_EC(esr)  (((esr) >> ESR_EC_SHIFT) & 0x3f)
+#define EC_SVC	     0x15
+
 #define EC_INSTRUCTION_ABORT_EL0 0x20
 #define EC_INSTRUCTION_ABORT_EL1 0x21
 #define EC_PC_ALIGNMENT		 0x22

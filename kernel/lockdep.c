@@ -50,11 +50,11 @@ static unsigned int class_of(const struct lock_class_key *key, unsigned long cal
 	panic("too many classes of lock");
 }
 
-static const char *name_of(unsigned int class)
+static const char *name_of(unsigned int id)
 {
 	struct symbol symbol;
 
-	return symbol_by_address(classes[class].first_taken_at, &symbol) ? symbol.name : "?";
+	return symbol_by_address(classes[id].first_taken_at, &symbol) ? symbol.name : "?";
 }
 
 static bool is_before(unsigned int first, unsigned int second)
@@ -73,25 +73,25 @@ static void record_order(unsigned int first, unsigned int second)
 		panic("lock order: the lock of %s is taken under that of %s, and also before it",
 		      name_of(second), name_of(first));
 
-	for (unsigned int class = 0; class < NR_CLASSES; class ++) {
-		if (class != first && !is_before(class, first))
+	for (unsigned int id = 0; id < NR_CLASSES; id++) {
+		if (id != first && !is_before(id, first))
 			continue;
 		for (unsigned int word = 0; word < NR_CLASSES / 64; word++)
-			classes[class].later[word] |= classes[second].later[word];
-		classes[class].later[second / 64] |= BIT(second % 64);
+			classes[id].later[word] |= classes[second].later[word];
+		classes[id].later[second / 64] |= BIT(second % 64);
 	}
 	store_release(&graph_taken, 0);
 }
 
-static void record_interrupt_use(unsigned int class, bool interrupts_on)
+static void record_interrupt_use(unsigned int id, bool interrupts_on)
 {
 	if (interrupts_on)
-		classes[class].taken_with_interrupts_on = true;
+		classes[id].taken_with_interrupts_on = true;
 	if (in_interrupt())
-		classes[class].taken_in_interrupt = true;
-	if (classes[class].taken_with_interrupts_on && classes[class].taken_in_interrupt)
+		classes[id].taken_in_interrupt = true;
+	if (classes[id].taken_with_interrupts_on && classes[id].taken_in_interrupt)
 		panic("the lock of %s is taken in an interrupt, and also with interrupts on",
-		      name_of(class));
+		      name_of(id));
 }
 
 static struct held_locks *held(enum lock_kind kind)
@@ -103,21 +103,21 @@ __noinline void lockdep_acquire(const struct lock_class_key *key, enum lock_kind
 {
 	bool interrupts_on = !irqs_disabled();
 	struct held_locks *mine = held(kind);
-	unsigned int class;
+	unsigned int id;
 
 	guard(irqsave)();
-	class = class_of(key, (unsigned long)__builtin_return_address(0));
-	record_interrupt_use(class, interrupts_on);
+	id = class_of(key, (unsigned long)__builtin_return_address(0));
+	record_interrupt_use(id, interrupts_on);
 
 	/* An interrupt's locks are not ordered after those of the code that it interrupted. */
 	for (unsigned int i = 0; i < mine->count; i++) {
 		if (mine->locks[i].key == key)
-			panic("the lock of %s is taken twice", name_of(class));
+			panic("the lock of %s is taken twice", name_of(id));
 		if (mine->locks[i].in_interrupt == in_interrupt())
-			record_order(mine->locks[i].class, class);
+			record_order(mine->locks[i].class, id);
 	}
 	BUG_ON(mine->count == ARRAY_SIZE(mine->locks));
-	mine->locks[mine->count++] = (struct held_lock){ key, class, in_interrupt() };
+	mine->locks[mine->count++] = (struct held_lock){ key, id, in_interrupt() };
 }
 
 void lockdep_release(const struct lock_class_key *key, enum lock_kind kind)

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: MIT
 /* Runs the suites that <tally/kunit.h> declares, and prints KTAP. */
-#include <asm/memory.h>
+
 #include <tally/kunit.h>
 #include <tally/page.h>
 #include <tally/printk.h>
@@ -50,7 +50,7 @@ static long settled_free_pages(void)
 {
 
 	slab_drain();
-	return nr_free_pages() + kernel_map_nr_tables(); /* those are never freed */
+	return nr_free_pages();
 }
 
 static bool run_case(const struct kunit_case *one, unsigned int number)

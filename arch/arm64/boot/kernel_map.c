@@ -24,7 +24,6 @@ pte_t empty_root[PTES_PER_TABLE] __aligned(PAGE_SIZE);
 static pte_t boot_tables[NR_BOOT_TABLES][PTES_PER_TABLE] __aligned(PAGE_SIZE);
 static unsigned int nr_boot_tables;
 static bool have_allocator;
-static unsigned long nr_allocated_tables;
 
 static phys_addr_t image_start;
 static unsigned long devices_used;
@@ -62,19 +61,19 @@ static bool add_table(pte_t *entry)
 	page = page_zalloc();
 	if (!page)
 		return false;
-	nr_allocated_tables++;
+
 	dsb(ishst); /* the walker must see the zeroes before the link */
 	WRITE_ONCE(*entry, virt_to_phys(page) | PTE_TABLE);
 	return true;
 }
 
-/* The entry for @address at @level. NULL if a table is missing, and is not or cannot be made. */
-static pte_t *find_entry(pte_t *table, unsigned long address, int level, bool make)
+/* The entry for @address at @level. NULL if there is no memory for a table on the way. */
+static pte_t *make_entry(pte_t *table, unsigned long address, int level)
 {
 	for (int above = 0; above < level; above++) {
 		pte_t *entry = &table[PTE_INDEX(address, above)];
 
-		if (!*entry && !(make && add_table(entry)))
+		if (!*entry && !add_table(entry))
 			return NULL;
 		table = table_below(*entry);
 	}
@@ -92,7 +91,7 @@ static bool map(pte_t *root, unsigned long address, phys_addr_t phys, size_t siz
 		while (step = BIT(PTE_LEVEL_SHIFT(level)),
 		       step > size || !IS_ALIGNED(address | phys, step))
 			level++;
-		entry = find_entry(root, address, level, true);
+		entry = make_entry(root, address, level);
 		if (!entry)
 			return false;
 		WRITE_ONCE(*entry,
@@ -135,11 +134,6 @@ void map_linear(struct phys_range ram)
 		boot_fail("device tree: memory is in too many pieces");
 }
 
-unsigned long kernel_map_nr_tables(void)
-{
-	return READ_ONCE(nr_allocated_tables);
-}
-
 void kernel_map_use_allocator(void)
 {
 	have_allocator = true;
@@ -174,26 +168,4 @@ void __iomem *ioremap(struct phys_range range)
 const void *map_read_only(struct phys_range range)
 {
 	return (const void *)map_in_window(range, PTE_KERNEL_RODATA);
-}
-
-int kernel_map_page(unsigned long address, void *page)
-{
-	guard(spinlock_irqsave)(&map_lock);
-	return map(kernel_root, address, virt_to_phys(page), PAGE_SIZE, PTE_KERNEL_DATA) ? 0
-											 : -ENOMEM;
-}
-
-void *kernel_unmap_page(unsigned long address)
-{
-	pte_t *entry = find_entry(kernel_root, address, PTE_LAST_LEVEL, false);
-	pte_t old = entry ? *entry : 0;
-
-	if (!old)
-		return NULL;
-	WRITE_ONCE(*entry, 0);
-	dsb(ishst);
-	__asm__ volatile("tlbi vaale1is, %0" : : "r"(FIELD_GET(GENMASK(55, PAGE_SHIFT), address)));
-	dsb(ish);
-	isb();
-	return phys_to_virt(old & PTE_ADDRESS);
 }

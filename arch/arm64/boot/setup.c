@@ -52,7 +52,7 @@ static void find_ram(void)
 		if (!fdt_string_is(node, "device_type", "memory") || !fdt_is_enabled(node))
 			continue;
 		for (unsigned int i = 0; fdt_reg(node, i, &range); i++) {
-			range.end = min(range.end, STACKS_BASE - LINEAR_BASE);
+			range.end = min(range.end, LINEAR_END - LINEAR_BASE);
 			remove_ram(range); /* in case it overlaps an earlier one */
 			add_range(&ram, range);
 		}

@@ -36,20 +36,20 @@ static bool is_stepping(const struct pt_regs *regs)
 
 void handle_user_exception(struct pt_regs *regs, unsigned long esr, unsigned long far)
 {
-	unsigned int class = ESR_EC(esr);
+	unsigned int kind = ESR_EC(esr);
 
 	if (IS_ENABLED(CONFIG_HW_BREAKPOINTS) &&
-	    (class == EC_BREAKPOINT_EL0 || class == EC_WATCHPOINT_EL0))
+	    (kind == EC_BREAKPOINT_EL0 || kind == EC_WATCHPOINT_EL0))
 		return breakpoint_trap(regs, esr, far);
 	if (unlikely(is_stepping(regs)))
 		breakpoint_end_step(regs, esr);
 
-	if (class == EC_DATA_ABORT_EL0 || class == EC_INSTRUCTION_ABORT_EL0) {
+	if (kind == EC_DATA_ABORT_EL0 || kind == EC_INSTRUCTION_ABORT_EL0) {
 		handle_abort(regs, esr, far);
-	} else if (class == EC_SVC) {
+	} else if (kind == EC_SVC) {
 		local_irq_restore(0);
 		syscall_from_frame(regs);
-	} else if (class != EC_STEP_EL0) {
+	} else if (kind != EC_STEP_EL0) {
 		local_irq_restore(0);
 		signal_user_exception(regs, esr);
 	}

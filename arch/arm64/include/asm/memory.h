@@ -4,10 +4,9 @@
  *
  *	0000000000000000  user space
  *	ffff000000000000  all RAM, at LINEAR_BASE + its physical address; never executable
- *	ffff800000000000  kernel stacks, each above a guard of its own size
  *	ffff800080000000  the kernel image
  *	ffff8000c0000000  devices
- *	ffffa00000000000  free for the memory allocators, which keep their own tables for it
+ *	ffffa00000000000  large allocations, and kernel stacks
  */
 #pragma once
 
@@ -24,7 +23,7 @@
 #define VA_BITS	     48
 #define USER_END     (UL(1) << VA_BITS)
 #define LINEAR_BASE  UL(0xffff000000000000)
-#define STACKS_BASE  UL(0xffff800000000000)
+#define LINEAR_END   UL(0xffff800000000000)
 #define IMAGE_BASE   UL(0xffff800080000000)
 #define DEVICES_BASE UL(0xffff8000c0000000)
 #define VMAP_BASE    UL(0xffffa00000000000)
@@ -58,14 +57,6 @@ phys_addr_t empty_user_table(void);
 
 /* Maps a device's registers for good. */
 void __iomem *ioremap(struct phys_range range);
-
-/*
- * Maps @page, writable, at a free @address; 0 or -ENOMEM. Unmapping flushes every CPU's TLB and
- * returns the page, or NULL if there was none. The tables stay. Any context.
- */
-int kernel_map_page(unsigned long address, void *page);
-void *kernel_unmap_page(unsigned long address);
-unsigned long kernel_map_nr_tables(void);
 
 /* Guarded kernel stacks, by the address of their top. Each CPU keeps a few, until drained. */
 void *stack_alloc(void);

@@ -92,11 +92,12 @@ static int become(struct program *program)
 		return error;
 
 	task_leave_mm();
-	/* Before the new memory is there, or /proc would show it to the old credentials. */
+	/* Before the new memory is there, or /proc and perf would show it to the old credentials.
+	 */
 	exec_reset_process(program->set_uid, program->set_gid);
+	perf_hook_exec(current->cred.euid != old.uid || current->cred.egid != old.gid);
 	mm_install(no_free_ptr(program->mm));
 	files_close_on_exec();
-	perf_hook_exec(current->cred.euid != old.uid || current->cred.egid != old.gid);
 	task_set_comm(current, base_name(program->path), true);
 	mm_announce(0, USER_END);
 	start_thread(program->start, sp);

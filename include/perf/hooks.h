@@ -3,7 +3,7 @@
  * What a host kernel tells the perf core. Each hook states its context.
  *
  * All but the first four concern the current task. While perf_is_watching() is false for every
- * task that a hook names, the host may skip that hook, except perf_task_exit().
+ * task that a hook names, the host may skip that hook, except for exec and exit.
  */
 #pragma once
 
@@ -23,6 +23,12 @@ PERF_INLINE bool perf_is_watching(const struct perf_task *task)
 {
 	return perf_unlikely((unsigned long)perf_load(task->context) |
 			     perf_load(perf_nr_cpu_events));
+}
+
+PERF_INLINE bool perf_is_watching_either(const struct perf_task *a, const struct perf_task *b)
+{
+	return perf_unlikely((unsigned long)perf_load(a->context) |
+			     (unsigned long)perf_load(b->context) | perf_load(perf_nr_cpu_events));
 }
 
 /* Once, before any other call. CPUs 0 to @nr_cpus - 1 stay online for ever. */
@@ -80,6 +86,9 @@ struct perf_mapping {
 	u32 prot, flags; /* as mmap(2) takes them */
 	const char *name;
 };
+
+/* Any context. If this is false, the host need not work out what to tell perf_task_mmap(). */
+bool perf_wants_mappings(void);
 
 /* The current task has a new mapping. Any context. */
 void perf_task_mmap(const struct perf_mapping *mapping);

@@ -14,6 +14,20 @@ struct perf_event;
 struct perf_task;
 struct pt_regs; /* whatever the host saves in an exception; the core never looks inside */
 
+/* The spinlocks, outermost first, for a host that checks their order. */
+enum perf_lock_class {
+	PERF_LOCK_RING_USERS,
+	PERF_LOCK_CONTEXT,
+	PERF_LOCK_RING,
+};
+
+struct perf_ids {
+	u32 pid, tid; /* both 0 for an idle task */
+};
+
+/* The room that perf_request.host_size asked for. <perf/pmu.h> defines it. */
+PERF_INLINE void *perf_event_host(struct perf_event *event);
+
 #if __has_include(<asm/perf_port.h>)
 #include <asm/perf_port.h>
 #else
@@ -36,17 +50,6 @@ struct perf_spinlock {
 #ifndef PERF_MAX_CPUS
 #define PERF_MAX_CPUS 1
 #endif
-
-/* The spinlocks, outermost first, for a host that checks their order. */
-enum perf_lock_class {
-	PERF_LOCK_RING_USERS,
-	PERF_LOCK_CONTEXT,
-	PERF_LOCK_RING,
-};
-
-struct perf_ids {
-	u32 pid, tid; /* both 0 for an idle task */
-};
 
 /* ---- Required ---- */
 

@@ -122,6 +122,11 @@ struct perf_event {
 	u64 host[];		  /* perf_request.host_size bytes */
 };
 
+PERF_INLINE void *perf_event_host(struct perf_event *event)
+{
+	return event->host;
+}
+
 struct pmu {
 	const char *name; /* in sysfs; NULL for one that shares another's type */
 	u32 type;	  /* PERF_TYPE_*; 0 to be given a new one */

@@ -1,93 +1,85 @@
 /* SPDX-License-Identifier: MIT */
-/* The hooks through which the rest of the kernel tells perf what happens. */
+/*
+ * The hooks through which the rest of the kernel tells perf what happens. <perf/hooks.h> says what
+ * each means to the core. While nothing watches, one costs two loads and a branch.
+ *
+ * struct task is not complete yet, so those that look inside a task are macros.
+ */
 #pragma once
 
-#include <tally/types.h>
+#include <perf/hooks.h>
+#include <tally/errno.h>
 
-struct pt_regs;
-struct task;
 struct mm_mapping;
+struct task;
 
-/* Part of every task. All zeroes when a task is made. */
-struct perf_task {
-};
-
+/* What perf owes a task when it next runs. Part of every task, and all zeroes at first. */
 struct perf_notes {
+	bool migrated;
+	u32 trap_type; /* of the SIGTRAP that WORK_PERF stands for */
+	u64 trap_data, trap_address;
 };
+
+#define PERF_BUILT_IN IS_ENABLED(CONFIG_PERF_EVENTS)
+
+/* Makes @call, which need not be linked in without perf, if @task or any CPU has events. */
+#define PERF_HOOK(task, call)                                         \
+	do {                                                          \
+		if (PERF_BUILT_IN && perf_is_watching(&(task)->perf)) \
+			call;                                         \
+	} while (0)
 
 /* On each CPU's way from @prev (still `current`) to @next: run queue locked, interrupts off. */
-static inline void perf_hook_switch(struct task *prev, struct task *next, bool preempted)
-{
-}
+#define perf_hook_switch(prev, next, preempted)                                               \
+	do {                                                                                  \
+		if (PERF_BUILT_IN && perf_is_watching_either(&(prev)->perf, &(next)->perf)) { \
+			if (unlikely((next)->perf_notes.migrated))                            \
+				perf_defer_work();                                            \
+			perf_switch(&(prev)->perf, &(next)->perf, preempted);                 \
+		}                                                                             \
+	} while (0)
 
 /* @task, which is not running, moves to another CPU. Interrupts are off. */
-static inline void perf_hook_migrate(struct task *task)
-{
-}
+#define perf_hook_migrate(task) \
+	((task)->perf_notes.migrated = PERF_BUILT_IN && perf_is_watching(&(task)->perf))
 
 /*
  * In the parent, with no lock held. @child has its ids, but nobody can find it yet. If fork fails
  * after this succeeded, perf_hook_fork_abort() follows; if not, perf_hook_fork_done(), before
  * the child first runs.
  */
-static inline int perf_hook_fork(struct task *child, bool is_thread)
-{
-	return 0;
-}
-static inline void perf_hook_fork_abort(struct task *child)
-{
-}
-static inline void perf_hook_fork_done(struct task *child)
-{
-}
+#define perf_hook_fork(child, is_thread) \
+	(PERF_BUILT_IN ? perf_task_fork(&(child)->perf, is_thread) : 0)
+#define perf_hook_fork_abort(child) PERF_HOOK(child, perf_task_fork_abort(&(child)->perf))
+#define perf_hook_fork_done(child)  PERF_HOOK(current, perf_task_fork_done(&(child)->perf))
 
-/* Past exec's point of no return, before the new name and mappings. @set_id: it gained an id. */
-static inline void perf_hook_exec(bool set_id)
-{
-}
+/* Past exec's point of no return, before the new memory and name. @set_id: it gained an id. */
+#define perf_hook_exec(set_id) (PERF_BUILT_IN ? perf_task_exec(set_id) : (void)0)
 
-/* The caller exits, with no lock held. It has dropped its memory and files, but not told its
- * parent. */
-static inline void perf_hook_exit(void)
-{
-}
-
-/* The last reference to @task has gone. Any context. */
-static inline void perf_hook_task_free(struct task *task)
-{
-}
+/* The caller exits, with no lock held. It has dropped its memory and files, but told nobody. */
+#define perf_hook_exit() (PERF_BUILT_IN ? perf_exit_current() : (void)0)
 
 /* Task context. */
-static inline void perf_hook_rename(struct task *task, bool is_exec)
-{
-}
-static inline void perf_hook_mmap(const struct mm_mapping *mapping)
-{
-}
-static inline void perf_hook_page_fault(struct pt_regs *regs, unsigned long address)
-{
-}
-static inline void perf_hook_page_fault_done(struct pt_regs *regs, unsigned long address,
-					     bool major)
-{
-}
-static inline void perf_hook_alignment_fault(struct pt_regs *regs, unsigned long address)
-{
-}
+#define perf_hook_rename(task, is_exec) \
+	PERF_HOOK(current, perf_task_rename(&(task)->perf, (task)->comm, is_exec))
+#define perf_hook_mmap(mapping) PERF_HOOK(current, perf_report_mapping(mapping))
+#define perf_hook_page_fault(regs, address) \
+	PERF_HOOK(current, perf_software_event(PERF_COUNT_SW_PAGE_FAULTS, regs, address))
+#define perf_hook_page_fault_done(regs, address, major)                                 \
+	PERF_HOOK(current, perf_software_event((major) ? PERF_COUNT_SW_PAGE_FAULTS_MAJ  \
+						       : PERF_COUNT_SW_PAGE_FAULTS_MIN, \
+					       regs, address))
+#define perf_hook_alignment_fault(regs, address) \
+	PERF_HOOK(current, perf_software_event(PERF_COUNT_SW_ALIGNMENT_FAULTS, regs, address))
 
 /* For WORK_PERF: interrupts on, no lock held, before signals are delivered. */
-static inline void perf_hook_return_to_user(void)
-{
-}
+#define perf_hook_return_to_user() (PERF_BUILT_IN ? perf_deliver_trap() : (void)0)
 
 /* prctl(2)'s PR_TASK_PERF_EVENTS_ENABLE and _DISABLE. */
-static inline int perf_hook_prctl(bool enable)
-{
-	return -22;
-}
+#define perf_hook_prctl(enable) (PERF_BUILT_IN ? perf_enable_own_events(enable) : -EINVAL)
 
-/* An EL0 read of a system register trapped. True if that was perf's, and it has been dealt with. */
-static inline bool perf_hook_sysreg_trap(struct pt_regs *regs, unsigned long esr)
-{
-	return false;
-}
+void perf_defer_work(void);
+void perf_exit_current(void);
+void perf_report_mapping(const struct mm_mapping *mapping);
+void perf_deliver_trap(void);
+int perf_enable_own_events(bool enable);

@@ -45,7 +45,7 @@ PERF_INLINE bool begin(struct reading *reading)
 	if (perf_unlikely(perf_load(event->first.failed)))
 		reading->result = 0;
 	else if (perf_unlikely(size > reading->room))
-		reading->result = perf_refuse(-ENOSPC, "read: the buffer is too small");
+		reading->result = -ENOSPC;
 	else
 		reading->result = (long)size;
 	return reading->result > 0;

@@ -2,8 +2,6 @@
 /* The ring's memory, and the copies that cross its pages. ring.h has the protocol. */
 #include "ring.h"
 
-#include <perf/pmu.h>
-
 static size_t nr_tables(size_t nr_pages)
 {
 	return (nr_pages + PERF_TABLE_PAGES - 1) / PERF_TABLE_PAGES;

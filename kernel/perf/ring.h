@@ -11,7 +11,7 @@
  */
 #pragma once
 
-#include <perf/host.h>
+#include <perf/pmu.h>
 
 #define PERF_MAX_RECORD_SIZE 65528
 #define PERF_TABLE_PAGES     (PERF_PAGE_SIZE / sizeof(void *))

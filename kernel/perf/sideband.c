@@ -135,6 +135,15 @@ void perf_task_rename(struct perf_task *task, const char *name, bool is_exec)
 	tell(PERF_WANTS_COMM, &report);
 }
 
+bool perf_wants_mappings(void)
+{
+	const struct perf_cpu *cpu;
+
+	perf_guard_irqs();
+	cpu = perf_this_cpu();
+	return cpu->context.nr_side_band || (cpu->task_context && cpu->task_context->nr_side_band);
+}
+
 void perf_task_mmap(const struct perf_mapping *mapping)
 {
 	bool is_code = mapping->prot & PERF_PROT_EXEC;

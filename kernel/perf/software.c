@@ -14,7 +14,7 @@
 /* Any longer wait is made in steps, so that no deadline overflows. */
 #define MAX_CLOCK_WAIT_NS (3600 * PERF_NSEC_PER_SEC)
 
-static int occurrence_init(struct perf_event *event, const struct perf_request *request)
+static int init_occurrence(struct perf_event *event, const struct perf_request *request)
 {
 	if (request->attr->config - PERF_FIRST_OCCURRENCE >= PERF_NR_OCCURRENCES)
 		return -ENOENT;
@@ -25,7 +25,7 @@ static int occurrence_init(struct perf_event *event, const struct perf_request *
 struct pmu perf_occurrence_pmu = {
 	.name = "software",
 	.type = PERF_TYPE_SOFTWARE,
-	.init = occurrence_init,
+	.init = init_occurrence,
 };
 
 PERF_INLINE void tell_listeners(struct perf_context *context, enum perf_sw_ids id,
@@ -51,7 +51,7 @@ void perf_software_event(enum perf_sw_ids id, struct pt_regs *regs, u64 address)
 }
 
 /* Without cgroups, no task ever switches from one to another. */
-static int dummy_init(struct perf_event *event, const struct perf_request *request)
+static int init_dummy(struct perf_event *event, const struct perf_request *request)
 {
 	u64 config = request->attr->config;
 
@@ -62,10 +62,10 @@ static int dummy_init(struct perf_event *event, const struct perf_request *reque
 
 struct pmu perf_dummy_pmu = {
 	.type = PERF_TYPE_SOFTWARE,
-	.init = dummy_init,
+	.init = init_dummy,
 };
 
-static int clock_init(struct perf_event *event, const struct perf_request *request)
+static int init_clock(struct perf_event *event, const struct perf_request *request)
 {
 	const struct perf_event_attr *attr = request->attr;
 
@@ -77,7 +77,7 @@ static int clock_init(struct perf_event *event, const struct perf_request *reque
 	return 0;
 }
 
-static void clock_read(struct perf_member *member)
+static void read_clock(struct perf_member *member)
 {
 	perf_member_add(member, member->context->time - member->prev);
 	member->prev = member->context->time;
@@ -91,7 +91,7 @@ static void request_sample(const struct perf_pace *pace, s64 min_wait)
 		perf_request_tick(perf_min(wait, MAX_CLOCK_WAIT_NS));
 }
 
-static void clock_start(struct perf_member *member)
+static void start_clock(struct perf_member *member)
 {
 	member->prev = member->context->time;
 	if (member->pace)
@@ -108,13 +108,13 @@ static bool wants_sample(const struct perf_event *event, const struct pt_regs *r
 	return !(perf_host_in_user(regs) ? event->exclude_user : event->exclude_kernel);
 }
 
-static void clock_tick(struct perf_member *member, struct pt_regs *regs)
+static void tick_clock(struct perf_member *member, struct pt_regs *regs)
 {
 	bool due;
 
 	if (!member->pace)
 		return;
-	clock_read(member);
+	read_clock(member);
 	due = member->pace->left <= 0;
 	perf_timed_overflow(member, regs, wants_sample(member->event, regs));
 	request_sample(member->pace, due ? MIN_CLOCK_WAIT_NS : 0);
@@ -122,9 +122,9 @@ static void clock_tick(struct perf_member *member, struct pt_regs *regs)
 
 struct pmu perf_clock_pmu = {
 	.type = PERF_TYPE_SOFTWARE,
-	.init = clock_init,
-	.start = clock_start,
-	.stop = clock_read,
-	.read = clock_read,
-	.tick = clock_tick,
+	.init = init_clock,
+	.start = start_clock,
+	.stop = read_clock,
+	.read = read_clock,
+	.tick = tick_clock,
 };

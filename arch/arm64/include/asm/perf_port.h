@@ -1,0 +1,243 @@
+/* SPDX-License-Identifier: MIT */
+/*
+ * Tally as a host of the perf core: <perf/host.h>, inline. It has every optional service. The few
+ * that need state of their own end up in kernel/perf/glue/port.c.
+ */
+#pragma once
+
+#include <tally/file.h>
+#include <tally/mutex.h>
+#include <tally/page.h>
+#include <tally/slab.h>
+#include <tally/smp.h>
+#include <tally/uaccess.h>
+#include <tally/wait.h>
+
+#define PERF_HOST_API static __always_inline
+
+#define PERF_PAGE_SIZE	 PAGE_SIZE
+#define PERF_MAX_CPUS	 NR_CPUS
+#define PERF_HAS_TIMER	 1
+#define PERF_HAS_WAKEUPS 1
+#define PERF_HAS_SIGNALS 1
+#define PERF_HAS_STACKS	 1
+#define PERF_HAS_CLOCKS	 1
+#define PERF_HAS_LOG	 1
+#define PERF_HAS_CLZ	 1
+#define PERF_NR_REGS	 33 /* x0 to x30, sp and pc */
+#define PERF_REG_SP	 31
+
+struct perf_spinlock {
+	spinlock_t lock;
+};
+
+/* The glue's part of an event. */
+struct perf_file {
+	struct file *file;
+	struct wait_queue readers;
+	pid_t opener;
+};
+
+extern struct mutex perf_mutex;
+
+void perf_start_timer(u64 deadline);
+void perf_print_refusal(int error, const char *why);
+
+static __always_inline struct perf_file *perf_file_of(struct perf_event *event)
+{
+	return perf_event_host(event);
+}
+
+static __always_inline struct task *task_of(struct perf_task *task)
+{
+	return container_of(task, struct task, perf);
+}
+
+PERF_HOST_API unsigned long perf_host_irq_save(void)
+{
+	return local_irq_save();
+}
+
+PERF_HOST_API void perf_host_irq_restore(unsigned long flags)
+{
+	local_irq_restore(flags);
+}
+
+/* The lock checker names a lock after the place that made it, and each class has its own. */
+PERF_HOST_API void perf_host_spin_init(struct perf_spinlock *lock, enum perf_lock_class which)
+{
+	spin_lock_init(&lock->lock);
+}
+
+PERF_HOST_API void perf_host_spin_lock(struct perf_spinlock *lock)
+{
+	spin_lock(&lock->lock);
+}
+
+PERF_HOST_API void perf_host_spin_unlock(struct perf_spinlock *lock)
+{
+	spin_unlock(&lock->lock);
+}
+
+PERF_HOST_API void perf_host_lock(void)
+{
+	mutex_lock(&perf_mutex);
+}
+
+PERF_HOST_API void perf_host_unlock(void)
+{
+	mutex_unlock(&perf_mutex);
+}
+
+PERF_HOST_API void *perf_host_alloc(size_t size)
+{
+	return kzalloc(size);
+}
+
+PERF_HOST_API void perf_host_free(void *object)
+{
+	kfree(object);
+}
+
+PERF_HOST_API void *perf_host_alloc_page(void)
+{
+	return page_zalloc();
+}
+
+PERF_HOST_API void perf_host_free_page(void *page)
+{
+	page_free(page);
+}
+
+PERF_HOST_API u64 perf_host_clock(void)
+{
+	return ktime_get();
+}
+
+PERF_HOST_API unsigned int perf_host_cpu(void)
+{
+	return cpu_id();
+}
+
+PERF_HOST_API struct perf_task *perf_host_current(void)
+{
+	return &current->perf;
+}
+
+PERF_HOST_API struct perf_ids perf_host_ids(struct perf_task *task)
+{
+	return (struct perf_ids){ task_of(task)->pid, task_of(task)->tid };
+}
+
+PERF_HOST_API u64 perf_host_ip(const struct pt_regs *regs)
+{
+	return regs ? regs->pc : (unsigned long)__builtin_return_address(0);
+}
+
+PERF_HOST_API bool perf_host_in_user(const struct pt_regs *regs)
+{
+	return regs && user_mode(regs);
+}
+
+PERF_HOST_API void perf_host_call(unsigned int cpu, void (*function)(void *), void *argument)
+{
+	smp_call(cpu, function, argument);
+}
+
+PERF_HOST_API void perf_host_set_timer(u64 deadline)
+{
+	perf_start_timer(deadline);
+}
+
+PERF_HOST_API void perf_host_defer(void)
+{
+	perf_defer_work();
+}
+
+PERF_HOST_API void perf_host_wake(struct perf_event *event)
+{
+	wake_up(&perf_file_of(event)->readers);
+}
+
+PERF_HOST_API bool perf_host_wants_signals(struct perf_event *event)
+{
+	return READ_ONCE(perf_file_of(event)->file->flags) & O_ASYNC;
+}
+
+PERF_HOST_API void perf_host_signal(struct perf_event *event, bool last)
+{
+	file_send_sigio(perf_file_of(event)->file, last ? POLL_HUP : POLL_IN);
+}
+
+PERF_HOST_API void perf_host_trap(u32 type, u64 data, u64 address)
+{
+	current->perf_notes.trap_type = type;
+	current->perf_notes.trap_data = data;
+	current->perf_notes.trap_address = address;
+	task_request_work(current, WORK_PERF);
+}
+
+PERF_HOST_API const u64 *perf_host_regs(const struct pt_regs *regs)
+{
+	return (const u64 *)regs;
+}
+
+PERF_HOST_API const struct pt_regs *perf_host_user_regs(void)
+{
+	return task_regs(current);
+}
+
+PERF_HOST_API size_t perf_host_copy_user(void *to, u64 from, size_t size)
+{
+	return size - raw_copy_from_user(to, (const void __user *)from, size);
+}
+
+PERF_HOST_API unsigned int perf_host_unwind_kernel(const struct pt_regs *regs, u64 *to,
+						   unsigned int limit)
+{
+	const unsigned long *frame = __builtin_frame_address(0);
+
+	return kernel_backtrace(perf_host_ip(regs), regs ? frame_pointer(regs) : *frame, to, limit);
+}
+
+/* Frames must ascend, so no chain can loop. */
+PERF_HOST_API unsigned int perf_host_unwind_user(const struct pt_regs *regs, u64 *to,
+						 unsigned int limit)
+{
+	u64 *at = to, *end = to + limit;
+	u64 fp = frame_pointer(regs), below = 0;
+
+	*at++ = regs->pc;
+	while (at != end && fp > below && IS_ALIGNED(fp, sizeof(u64))) {
+		const u64 __user *record = (const u64 __user *)fp;
+
+		below = fp;
+		if (get_user(fp, record) || get_user(*at, record + 1))
+			break;
+		at++;
+	}
+	return at - to;
+}
+
+PERF_HOST_API bool perf_host_read_clock(int clockid, u64 *now)
+{
+	if (clockid == CLOCK_REALTIME || clockid == CLOCK_TAI)
+		*now = ktime_get_real();
+	else if (clockid == CLOCK_MONOTONIC || clockid == CLOCK_MONOTONIC_RAW ||
+		 clockid == CLOCK_BOOTTIME)
+		*now = ktime_get();
+	else
+		return false;
+	return true;
+}
+
+PERF_HOST_API void perf_host_clock_scale(u32 *mult, u16 *shift)
+{
+	*mult = clock_mult;
+	*shift = CLOCK_SHIFT;
+}
+
+PERF_HOST_API void perf_host_refused(int error, const char *why)
+{
+	perf_print_refusal(error, why);
+}

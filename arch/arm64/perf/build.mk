@@ -1,0 +1,3 @@
+# SPDX-License-Identifier: MIT
+obj-y += platform.o pmuv3.o pmuv3_events.o pmuv3_qemu.o
+obj-$(CONFIG_HW_BREAKPOINTS) += breakpoint.o breakpoint_regs.o

@@ -1,0 +1,153 @@
+// SPDX-License-Identifier: MIT
+/* perf_event_open(2): copy, permit, find what the arguments name, open, install. */
+#include "glue.h"
+
+#include <tally/string.h>
+#include <tally/syscall.h>
+
+#define KNOWN_FLAGS (PERF_FLAG_FD_NO_GROUP | PERF_FLAG_FD_OUTPUT | PERF_FLAG_FD_CLOEXEC)
+
+/* The highest perf_event_paranoid at which an ordinary user may still do each. */
+#define PARANOID_WATCH_CPU    0
+#define PARANOID_WATCH_KERNEL 1
+#define PARANOID_OPEN	      2
+
+struct open {
+	struct perf_request request;
+	struct file *file;
+};
+
+/* Tells the caller the size that this kernel knows. */
+static int refuse_size(struct perf_event_attr __user *from, const char *why)
+{
+	(void)put_user((u32)sizeof(*from), &from->size);
+	return perf_refuse(-E2BIG, why);
+}
+
+static int check_newer_fields(struct perf_event_attr __user *from, size_t size)
+{
+	for (size_t at = sizeof(*from); at < size; at++) {
+		u8 byte;
+
+		if (get_user(byte, (u8 __user *)from + at))
+			return -EFAULT;
+		if (byte)
+			return refuse_size(from, "size: fields of a newer kernel are set");
+	}
+	return 0;
+}
+
+int perf_copy_attr(struct perf_event_attr *attr, struct perf_event_attr __user *from)
+{
+	u32 size;
+
+	if (get_user(size, &from->size))
+		return -EFAULT;
+	if (!size)
+		size = PERF_ATTR_SIZE_VER0;
+	if (size < PERF_ATTR_SIZE_VER0 || size > PAGE_SIZE)
+		return refuse_size(from, "size: below 64, or above a page");
+
+	memset((char *)attr + PERF_ATTR_SIZE_VER0, 0, sizeof(*attr) - PERF_ATTR_SIZE_VER0);
+	if (copy_from_user(attr, from, min(size, sizeof(*attr))))
+		return -EFAULT;
+	attr->size = size;
+	return size > sizeof(*attr) ? check_newer_fields(from, size) : 0;
+}
+
+static int check_paranoia(const struct perf_event_attr *attr, pid_t pid, int cpu)
+{
+	int level = READ_ONCE(perf_paranoid);
+
+	if (is_root())
+		return 0;
+	if (level > PARANOID_OPEN)
+		return perf_refuse(-EACCES, "perf_event_paranoid: only root may open events");
+	if (level > PARANOID_WATCH_KERNEL && !attr->exclude_kernel)
+		return perf_refuse(-EACCES, "exclude_kernel: perf_event_paranoid requires it");
+	if (level > PARANOID_WATCH_CPU && pid == -1 && cpu != PERF_ANY_CPU)
+		return perf_refuse(-EACCES, "pid: perf_event_paranoid forbids watching a CPU");
+	return 0;
+}
+
+/* The right to another task is checked this late so that a set-uid exec cannot slip past it. */
+static int prepare(const struct perf_request *request, struct perf_event *event)
+{
+	struct perf_file *own = perf_file_of(event);
+
+	if (request->task && request->task != &current->perf &&
+	    !may_inspect(task_of(request->task)))
+		return perf_refuse(-EACCES, "pid: it is another user's task");
+	own->file = container_of(request, struct open, request)->file;
+	own->opener = current->tid;
+	wait_queue_init(&own->readers);
+	return 0;
+}
+
+static int open_file(struct open *open, unsigned long flags)
+{
+	int fd = fd_reserve(flags & PERF_FLAG_FD_CLOEXEC ? O_CLOEXEC : 0);
+	struct perf_event *event;
+	int error;
+
+	if (fd < 0)
+		return fd;
+	open->file = file_alloc(&perf_file_operations, NULL, O_RDWR);
+	error = open->file ? perf_event_open(&open->request, &event) : -ENOMEM;
+	if (error) {
+		if (open->file)
+			file_put(open->file);
+		fd_unreserve(fd);
+		return error;
+	}
+	open->file->private = event;
+	fd_install(fd, open->file);
+	return fd;
+}
+
+static int open_on_task(struct open *open, pid_t pid, unsigned long flags)
+{
+	struct task *task __free(task_put) = NULL;
+
+	if (!pid) {
+		open->request.task = &current->perf;
+	} else if (pid != -1) {
+		task = task_get_by_tid(pid);
+		if (!task)
+			return perf_refuse(-ESRCH, "pid: no such task");
+		open->request.task = &task->perf;
+	}
+	return open_file(open, flags);
+}
+
+SYSCALL(perf_event_open, struct perf_event_attr __user *attr_uptr, pid_t pid, int cpu, int group_fd,
+	unsigned long flags)
+{
+	struct perf_event_attr attr;
+	struct open open = {
+		.request = { .attr = &attr,
+			     .cpu = cpu,
+			     .host_size = sizeof(struct perf_file),
+			     .prepare = prepare },
+	};
+	struct fd group __fdput = { 0 };
+	int error;
+
+	if (flags & ~KNOWN_FLAGS)
+		return perf_refuse(-EINVAL, "flags: unknown bits, or PID_CGROUP");
+	error = perf_copy_attr(&attr, attr_uptr) ?: check_paranoia(&attr, pid, cpu);
+	if (error)
+		return error;
+
+	if (group_fd != -1) {
+		struct perf_event *other;
+
+		group = fdget(group_fd);
+		other = group.file ? perf_event_from_file(group.file) : NULL;
+		if (!other)
+			return perf_refuse(-EBADF, "group_fd: not an event");
+		open.request.leader = flags & PERF_FLAG_FD_NO_GROUP ? NULL : other;
+		open.request.output = flags & PERF_FLAG_FD_OUTPUT ? other : NULL;
+	}
+	return open_on_task(&open, pid, flags);
+}

@@ -37,12 +37,15 @@ CFLAGS := -std=gnu11 -O2 -g $(WARNINGS) -ffreestanding -fbuiltin -fno-pie -fno-c
 	-fno-omit-frame-pointer -ffixed-x18 -mgeneral-regs-only -mno-outline-atomics \
 	-ffile-prefix-map=$(CURDIR)/=
 
+# A user pointer may be anything, and the kernel computes with it before an access can fail.
+CFLAGS += -fno-delete-null-pointer-checks
 ifdef CONFIG_DEBUG_UBSAN
-CFLAGS += -fsanitize=undefined -fno-sanitize=alignment -fsanitize-undefined-trap-on-error
+CFLAGS += -fsanitize=undefined -fno-sanitize=alignment,null,pointer-overflow \
+	-fsanitize-undefined-trap-on-error
 endif
 
 # Flags that only gcc knows. Alignment would pad loops with instructions that then run.
-GCC_FLAGS := -fno-tree-loop-distribute-patterns -falign-loops=1 -falign-jumps=1
+GCC_FLAGS := -fwrapv-pointer -fno-tree-loop-distribute-patterns -falign-loops=1 -falign-jumps=1
 
 objects :=
 

@@ -1,0 +1,2 @@
+# SPDX-License-Identifier: MIT
+obj-y += tracepoint.o events.o syscalls.o pmu.o filter.o tracefs.o

@@ -24,6 +24,8 @@ static void count_area(const struct vm_area *area, long sign)
 	usage->total += pages;
 	if (area->flags & VM_GROWSDOWN)
 		usage->stack += pages;
+	else if (area->flags & VM_SHARED)
+		usage->shared += pages;
 	else if (is_data(area->flags))
 		usage->data += pages;
 	else if ((area->flags & (VM_EXEC | VM_WRITE)) == VM_EXEC)

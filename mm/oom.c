@@ -1,8 +1,9 @@
 // SPDX-License-Identifier: MIT
 /*
  * When memory runs out. A system call just fails with ENOMEM, but a page fault cannot, so it kills
- * the process that holds the most and waits for that memory. There is one victim at a time, unless
- * it takes too long to die: it may be waiting for a lock that the faulting task holds.
+ * a process and waits for its memory: the largest, if any is large, and otherwise the youngest,
+ * since it is then their number that is at fault. There is one victim at a time, unless it takes
+ * too long to die: it may be waiting for a lock that the faulting task holds.
  *
  * Locking: oom_lock covers the choice of a victim, and is never held across a wait.
  */
@@ -11,7 +12,8 @@
 #include <tally/printk.h>
 #include <tally/wait.h>
 
-#define PATIENCE NSEC_PER_SEC
+#define PATIENCE    NSEC_PER_SEC
+#define LARGE_PAGES (nr_total_pages() / 16)
 
 static struct mutex oom_lock;
 static const struct mm *dying_mm; /* only ever compared */
@@ -21,7 +23,7 @@ static DEFINE_WAIT_QUEUE(victim_gone);
 struct victim {
 	struct task *task;
 	const struct mm *mm;
-	unsigned long pages;
+	unsigned long pages; /* 0 unless it is large */
 };
 
 static bool is_dying(const struct task *task)
@@ -29,19 +31,36 @@ static bool is_dying(const struct task *task)
 	return READ_ONCE(task->exiting) || (READ_ONCE(task->pending.set) & sigmask(SIGKILL));
 }
 
+/* What its end would free. Of the borrowed pages, those of shared memory may; a program's will not.
+ */
+static unsigned long pages_held(const struct mm *mm)
+{
+	return mm_anon_rss(mm) + mm->pgtable.nr_tables +
+	       min(mm->pgtable.nr_borrowed, mm->usage.shared);
+}
+
 static struct victim assess(struct task *task)
 {
+	unsigned long pages;
+
 	guard(spinlock)(&task->lock);
 	if (!task->mm || is_dying(task))
 		return (struct victim){};
-	/* The end of init is the end of the machine, so it goes last. */
-	return (struct victim){ task, task->mm,
-				task->pid == 1
-					? 1
-					: mm_rss(task->mm) + task->mm->pgtable.nr_tables + 1 };
+	/* The end of init is the end of the machine. As the oldest, it goes last. */
+	pages = task->pid == 1 ? 0 : pages_held(task->mm);
+	return (struct victim){ task, task->mm, pages >= LARGE_PAGES ? pages : 0 };
 }
 
-/* Of equals, the youngest. The caller puts the task. */
+static bool is_worse(struct victim one, struct victim other)
+{
+	if (!one.task || !other.task)
+		return one.task;
+	if (one.pages != other.pages)
+		return one.pages > other.pages;
+	return one.task->start_time > other.task->start_time;
+}
+
+/* The caller puts the task. */
 static struct victim choose_victim(void)
 {
 	struct victim worst = {};
@@ -51,7 +70,7 @@ static struct victim choose_victim(void)
 		struct victim candidate = assess(task);
 
 		tid = task->tid + 1;
-		if (candidate.task && candidate.pages >= worst.pages) {
+		if (is_worse(candidate, worst)) {
 			task = worst.task;
 			worst = candidate;
 		}

@@ -95,7 +95,7 @@ struct mm_layout {
 
 /* The size of the areas, in pages. */
 struct mm_usage {
-	unsigned long total, data, stack, exec, locked;
+	unsigned long total, data, stack, exec, shared, locked;
 	unsigned long nr_areas;
 };
 

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: MIT
-/* mremap, madvise, mincore, msync and the mlock family. */
+/* mremap, madvise, mincore, msync, the mlock family and NUMA policies. */
 #include "mm.h"
+
+#include <linux/mempolicy.h>
 
 static int resident_pages(void *start, long pages)
 {
@@ -196,4 +198,26 @@ TEST(mlockall_covers_later_mappings_until_munlockall)
 	OK(munlockall());
 	CHECK_EQ(resident_pages(map_pages(4, RW, PRIVATE), 4), 0);
 	CHECK_EQ(status_kb("VmLck"), 0);
+}
+
+TEST(numa_policies_know_one_node)
+{
+	unsigned long nodes[2] = { -1UL, -1UL }, node_0 = 1, node_1 = 2;
+	char *memory = map_pages(1, RW, PRIVATE);
+	int answer = -1;
+
+	OK(syscall(SYS_get_mempolicy, &answer, nodes, 129, NULL, 0));
+	CHECK_EQ(answer | nodes[0] | nodes[1], MPOL_DEFAULT);
+	OK(syscall(SYS_get_mempolicy, NULL, nodes, 129, NULL, MPOL_F_MEMS_ALLOWED));
+	CHECK_EQ(nodes[0], node_0);
+	OK(syscall(SYS_get_mempolicy, &answer, NULL, 0, memory, MPOL_F_NODE | MPOL_F_ADDR));
+	CHECK_EQ(answer, 0);
+	FAILS(syscall(SYS_get_mempolicy, &answer, NULL, 0, memory - 1, MPOL_F_ADDR), EFAULT);
+	FAILS(syscall(SYS_get_mempolicy, &answer, NULL, 0, NULL, MPOL_F_NODE), EINVAL);
+
+	OK(syscall(SYS_set_mempolicy, MPOL_BIND, &node_0, 64));
+	FAILS(syscall(SYS_set_mempolicy, MPOL_BIND, &node_1, 64), EINVAL);
+	FAILS(syscall(SYS_set_mempolicy, MPOL_DEFAULT, &node_0, 64), EINVAL);
+	OK(syscall(SYS_mbind, memory, PAGE, MPOL_INTERLEAVE, &node_0, 64, 0));
+	FAILS(syscall(SYS_mbind, memory, 2 * PAGE, MPOL_BIND, &node_0, 64, 0), EFAULT);
 }

@@ -4,8 +4,8 @@
  *
  *	TRACEPOINT(system, name, (parameters), (arguments), count, print format, fields...)
  *
- * A hit adds `count` to its events. A field is TYPE(name, value); kernel/trace/events.c has the
- * types. Names and layouts are Linux's, because perf and BPF programs rely on them.
+ * A hit adds `count` to its events; with 0 it is no hit. A field is TYPE(name, value), and
+ * kernel/trace/events.c has the types. Names and layouts are Linux's: perf and BPF rely on them.
  *
  * This file is included once for each meaning of TRACEPOINT().
  */
@@ -49,7 +49,7 @@ TRACEPOINT(sched, sched_process_exit, (struct task *task), (task), 1, "comm=%s p
 /* @result: 0 delivered, 1 ignored, 2 already pending, 3 queue full, 4 sent without its siginfo. */
 TRACEPOINT(signal, signal_generate,
 	   (const struct siginfo *info, struct task *task, bool to_process, int result),
-	   (info, task, to_process, result), 1,
+	   (info, task, to_process, result), !signals_hidden[cpu_id()],
 	   "sig=%d errno=%d code=%d comm=%s pid=%d grp=%d res=%d", SIGINFO(info), COMM(comm, task),
 	   PID(pid, task->tid), INT(group, to_process), INT(result, result))
 
@@ -58,9 +58,10 @@ TRACEPOINT(signal, signal_deliver,
 	   (info, handler, flags), 1, "sig=%d errno=%d code=%d sa_handler=%lx sa_flags=%lx",
 	   SIGINFO(info), ULONG(sa_handler, handler), ULONG(sa_flags, flags))
 
-TRACEPOINT(irq, irq_handler_entry, (unsigned int irq, const char *name), (irq, name), 1,
-	   "irq=%d name=%s", INT(irq, irq), STRING(name, name))
+/* Perf wakes its readers from an IPI, so a traced one could raise the next, without end. */
+TRACEPOINT(irq, irq_handler_entry, (unsigned int irq, const char *name), (irq, name),
+	   irq >= FIRST_DEVICE_IRQ, "irq=%d name=%s", INT(irq, irq), STRING(name, name))
 
 /* No interrupt is shared, so each is handled. */
-TRACEPOINT(irq, irq_handler_exit, (unsigned int irq), (irq), 1, "irq=%d ret=%s", INT(irq, irq),
-	   HANDLED(ret, true))
+TRACEPOINT(irq, irq_handler_exit, (unsigned int irq), (irq), irq >= FIRST_DEVICE_IRQ,
+	   "irq=%d ret=%s", INT(irq, irq), HANDLED(ret, true))

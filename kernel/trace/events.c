@@ -6,10 +6,12 @@
 #include <tally/smp.h>
 #include <tally/string.h>
 #include <tally/task.h>
+#include <tally/trace.h>
 
 #include "trace.h"
 
 #define MAX_RECORD_SIZE 4096 /* a string that would exceed it is cut short */
+#define FIRST_DEVICE_IRQ 16 /* those below come from other CPUs */
 
 /* The types of field. */
 #define INT(name, value)     FIELD("int", name, TRACE_SIGNED, 4, NULL, value)
@@ -51,6 +53,13 @@ static int priority(const struct task *task)
 	return task->rt_priority ? 99 - task->rt_priority : 120 + task->nice;
 }
 
+static bool signals_hidden[NR_CPUS];
+
+void trace_hide_signals(bool on)
+{
+	signals_hidden[cpu_id()] = on;
+}
+
 static char records[NR_CPUS][MAX_RECORD_SIZE] __cacheline_aligned; /* hits do not nest */
 
 /* Returns the record's size. */
@@ -86,6 +95,8 @@ static void fire(const struct tracepoint *tracepoint, u64 count, const u64 *valu
 {
 	char *record = records[cpu_id()];
 
+	if (!count)
+		return;
 	guard(irqsave)();
 	trace_submit(tracepoint,
 		     &(struct trace_hit){ (void *)record, fill_record(record, tracepoint, values),

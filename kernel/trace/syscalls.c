@@ -201,5 +201,6 @@ void trace_register_syscalls(void)
 		};
 		tracepoint_register(&enters[call->number]);
 		tracepoint_register(&exits[call->number]);
+		enters[call->number].size = ALIGN(enters[call->number].size, sizeof(u64));
 	}
 }

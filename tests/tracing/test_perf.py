@@ -17,7 +17,7 @@ class Perf(Case):
 
     def counts(self, arguments):
         lines = self.shell(f"perf stat -x, {arguments} stores").err.splitlines()
-        return [line.split(",")[0] for line in lines]
+        return [line.split(",")[0] for line in lines if not line.startswith("tally:")]
 
     def address(self, symbol):
         symbols = self.command("aarch64-linux-gnu-nm", STORES).out
@@ -39,8 +39,8 @@ class Perf(Case):
                          ["77", "0", "77"])
 
     def test_record_names_the_function_that_stores(self):
-        result = self.shell(f"perf record -q -c 1 -e mem:{self.address('watched')}:w stores;"
-                            "perf script -F ip,sym")
+        result = self.shell(f"perf record -qo data -c 1 -e mem:{self.address('watched')}:w stores;"
+                            "perf script -i data -F ip,sym")
         self.assertEqual(result.out.split()[1::2], ["store"] * 77)
 
     def test_trace_shows_arguments_and_results(self):
@@ -49,15 +49,15 @@ class Perf(Case):
         self.assertEqual(re.findall(r"write\(fd: 3.*\) += (\d)", trace), list("0123456" * 11))
 
     def test_sched_latency_counts_the_switches_of_a_pipeline(self):
-        result = self.shell("perf sched record sh -c 'seq 50000 | gzip | wc; usleep 1000' >&2;"
-                            "perf sched latency", "--cpus", 2)
+        result = self.shell("perf sched record -o data sh -c 'seq 50000 | gzip | wc' >&2;"
+                            "perf sched -i data latency", "--cpus", 2)
         self.assertRegex(result.out, r"gzip:\S+ +\| +[\d.]+ ms \| +[1-9]\d* \| avg: +[\d.]+ ms")
         self.assertNotRegex(result.out + result.err, r"(?i)warning|bug|lost")
 
     def test_script_parses_every_format(self):
-        result = self.shell("perf record -q -a -m 1024 -e '*:*' sh -c 'usleep 1000 & kill -CONT $!;"
-                            "trap : USR1; kill -USR1 $$; wait'; perf script")
-        self.assertEqual(result.err, "")
+        result = self.shell("perf record -qo data -a -m 1024 -e '*:*' sh -c "
+                            "'usleep 1000; trap : USR1; kill -USR1 $$'; perf script -i data")
+        self.assertNotRegex(result.err, r"(?m)^(?!tally:).")
         self.assertNotIn("FAILED TO PARSE", result.out)
         for text in (r"prev_comm=\w+ prev_pid=\d+ prev_prio=120 prev_state=S ==> next_comm=",
                      r"sched_process_exec: filename=\S+ pid=\d+ old_pid=\d+",

@@ -132,7 +132,7 @@ PERF_HOST_API void perf_host_trap(u32 type, u64 data, u64 address);
 #define PERF_REG_SP  0
 #endif
 
-/* The registers in the order of the ABI's mask. */
+/* The registers in the order of the ABI's mask. For NULL, as many as are known. */
 PERF_HOST_API const u64 *perf_host_regs(const struct pt_regs *regs);
 /* What the current task left in user space, or NULL if it has no user side. */
 PERF_HOST_API const struct pt_regs *perf_host_user_regs(void);

@@ -52,8 +52,7 @@ PERF_INLINE void set_enabled(struct perf_context *context, void *argument)
 
 	if (change->member->retired)
 		return;
-	for_each_changed(member, change)
-	{
+	for_each_changed(member, change) {
 		changed |= member->enabled != change->value || member->failed;
 		member->enabled = change->value;
 		if (change->value)
@@ -86,7 +85,8 @@ static void reset_members(struct perf_context *context, void *argument)
 {
 	const struct change *change = argument;
 
-	for_each_changed(member, change) reset_member(member);
+	for_each_changed(member, change)
+		reset_member(member);
 	perf_context_publish(context);
 }
 

@@ -83,8 +83,7 @@ static void pool_members(struct perf_context *context, void *clan)
 	struct perf_member *leader;
 
 	perf_clan_adopt(clan, context);
-	for_each_inheritable(member, leader, context)
-	{
+	for_each_inheritable(member, leader, context) {
 		member->pooled = true;
 		perf_family_deposit(member);
 	}
@@ -99,8 +98,7 @@ int perf_clan_found(struct perf_context *context)
 
 	if (context->clan)
 		return 0;
-	for_each_inheritable(member, leader, context)
-	{
+	for_each_inheritable(member, leader, context) {
 		struct perf_event *event = member->event;
 
 		if (!event->slots)
@@ -130,8 +128,7 @@ void perf_clan_leave(struct perf_context *context)
 	struct perf_context *heir;
 	struct perf_member *leader;
 
-	for_each_inheritable(member, leader, context)
-	{
+	for_each_inheritable(member, leader, context) {
 		perf_family_withdraw(member);
 		member->pooled = false;
 		move_to_front(member);
@@ -145,7 +142,8 @@ void perf_clan_leave(struct perf_context *context)
 		perf_host_free(clan);
 	} else if (was_head) {
 		heir = perf_list_entry(clan->contexts.next, heir, clan_node);
-		for_each_inheritable(member, leader, heir) move_to_front(member);
+		for_each_inheritable(member, leader, heir)
+			move_to_front(member);
 	}
 }
 

@@ -24,6 +24,7 @@ void perf_page_init(struct perf_output *output)
 		page->time_mask = ~0ULL;
 		page->cap_user_time = 1;
 		page->cap_user_time_zero = 1;
+		page->cap_user_time_short = 1;
 	}
 }
 

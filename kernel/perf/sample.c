@@ -99,8 +99,7 @@ PERF_INLINE size_t measure_tail(struct perf_member *member, const struct perf_sa
 		size += raw_overhang(sample);
 	if (tail->user_regs)
 		size += output->user_regs_size;
-	if (tail->regs)
-		size += output->regs_size;
+	size += output->regs_size;
 
 	/* The stack takes what room is left. Its real size follows it. */
 	if ((type & PERF_SAMPLE_STACK_USER) && tail->user_regs && size < PERF_MAX_RECORD_SIZE) {
@@ -125,16 +124,13 @@ static void put_raw(struct perf_writer *writer, const struct perf_sample *sample
 		perf_put_bytes(writer, raw + sizeof(first), sample->raw_size - sizeof(first));
 }
 
-static void put_regs(struct perf_writer *writer, const struct pt_regs *regs, u64 mask, size_t size)
+static void put_regs(struct perf_writer *writer, const u64 *words, u64 mask, size_t size)
 {
-	const u64 *words;
-
-	if (!PERF_NR_REGS || !regs) {
+	if (!words) {
 		perf_put(writer, PERF_SAMPLE_REGS_ABI_NONE);
 		return;
 	}
 	perf_put(writer, PERF_SAMPLE_REGS_ABI_64);
-	words = perf_host_regs(regs);
 	if (!(mask & (mask + 1))) { /* no gaps */
 		perf_put_bytes(writer, words, size);
 		return;
@@ -169,8 +165,9 @@ PERF_INLINE void put_tail(struct perf_writer writer, struct perf_member *member,
 		perf_put_bytes(&writer, tail->callchain, (1 + tail->callchain[0]) * sizeof(u64));
 	if (type & PERF_SAMPLE_RAW)
 		put_raw(&writer, sample);
-	if (type & PERF_SAMPLE_REGS_USER)
-		put_regs(&writer, tail->user_regs, attr->sample_regs_user, output->user_regs_size);
+	if (PERF_NR_REGS && (type & PERF_SAMPLE_REGS_USER))
+		put_regs(&writer, tail->user_regs ? perf_host_regs(tail->user_regs) : NULL,
+			 attr->sample_regs_user, output->user_regs_size);
 	if (type & PERF_SAMPLE_STACK_USER)
 		put_stack(&writer, tail);
 	if (type & WEIGHT_FIELDS)
@@ -179,8 +176,9 @@ PERF_INLINE void put_tail(struct perf_writer writer, struct perf_member *member,
 		perf_put(&writer, NO_DATA_SOURCE);
 	if (type & PERF_SAMPLE_TRANSACTION)
 		perf_put(&writer, 0);
-	if (type & PERF_SAMPLE_REGS_INTR)
-		put_regs(&writer, tail->regs, attr->sample_regs_intr, output->regs_size);
+	if (PERF_NR_REGS && (type & PERF_SAMPLE_REGS_INTR))
+		put_regs(&writer, perf_host_regs(tail->regs), attr->sample_regs_intr,
+			 output->regs_size);
 }
 
 PERF_INLINE void put_head(struct perf_writer *writer, const struct perf_member *member,

@@ -76,7 +76,10 @@ static void pmuv3_interrupt(struct pt_regs *regs)
 	struct pmuv3_cpu *cpu = pmuv3_this_cpu();
 	u32 overflowed;
 
-	pmuv3_pause(cpu->pmcr);
+	if (perf_unlikely(cpu->buggy))
+		pmuv3_qemu_pause(cpu);
+	else
+		pmuv3_pause(cpu->pmcr);
 	overflowed = pmuv3_read(pmovsclr_el0);
 	pmuv3_write(pmovsclr_el0, overflowed);
 

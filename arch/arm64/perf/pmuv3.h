@@ -34,11 +34,12 @@ PERF_INLINE struct pmuv3_cpu *pmuv3_this_cpu(void)
 /* pmuv3_events.c */
 int pmuv3_event_init(struct perf_event *event, const struct perf_request *request);
 
-/* pmuv3_qemu.c. The last five take over while cpu->buggy, or for a member with PMUV3_HITS_BUG. */
+/* pmuv3_qemu.c. The last six take over while cpu->buggy, or for a member with PMUV3_HITS_BUG. */
 void pmuv3_qemu_probe(struct pmuv3 *kind, bool in_qemu);
 bool pmuv3_qemu_hits(const struct pmuv3 *kind, const struct perf_event *event, bool samples);
 void pmuv3_qemu_start(struct pmuv3_cpu *cpu, struct perf_member *member);
 void pmuv3_qemu_enable(struct pmuv3_cpu *cpu, u32 counters);
 void pmuv3_qemu_disable(struct pmuv3_cpu *cpu, u32 counters);
 void pmuv3_qemu_read(struct perf_member *member);
+void pmuv3_qemu_pause(const struct pmuv3_cpu *cpu);
 void pmuv3_qemu_resume(struct pmuv3_cpu *cpu);

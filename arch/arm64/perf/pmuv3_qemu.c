@@ -40,6 +40,7 @@ static struct workarounds {
 	u32 samplers, pacers;
 	u32 unpaced;			/* samplers that rely on the timer */
 	u64 read_at[PMUV3_NR_COUNTERS]; /* no later than each counter held member->prev */
+	u64 paused_at;			/* 0 outside the interrupt handler */
 	struct share {
 		u64 cycles, ns;
 	} shares[2]; /* of recent good readings: EL0 alone, EL1 alone */
@@ -165,7 +166,7 @@ static void read_and_repair(struct perf_member *member)
 	struct workarounds *own = this_cpu();
 	struct share *share = share_of(own, member->event);
 	u64 since = own->read_at[member->counter];
-	u64 now = perf_host_clock();
+	u64 now = own->paused_at ? own->paused_at : perf_host_clock();
 	u64 value = pmuv3_read_counter(member->counter);
 	u64 cycles = perf_counter_delta(member, value);
 
@@ -179,6 +180,31 @@ static void read_and_repair(struct perf_member *member)
 	own->read_at[member->counter] = now;
 	member->prev = value;
 	perf_member_add(member, cycles);
+}
+
+/*
+ * Ends an interrupt. Reading every counter leaves a reset only a short stretch to spoil, and lets
+ * the good ones teach the estimate. The pause goes back into the counts, though not into periods:
+ * it takes host time, and on a busy host that is a tenth of all there is.
+ */
+static void catch_up(const struct pmuv3_cpu *cpu, struct workarounds *own)
+{
+	u64 now;
+
+	perf_for_each_bit(counter, cpu->active)
+		read_and_repair(cpu->members[counter]);
+	now = perf_host_clock();
+	perf_for_each_bit(counter, cpu->active) {
+		struct perf_member *member = cpu->members[counter];
+
+		own->read_at[counter] = now;
+		if (stands_still(member->event) || (member->event->config & PMEVTYPER_NOT_EL1))
+			continue;
+		perf_member_add(member, now - own->paused_at);
+		if (member->pace)
+			member->pace->left += (s64)(now - own->paused_at);
+	}
+	own->paused_at = 0;
 }
 
 /* ---- In the driver's place ---- */
@@ -206,14 +232,19 @@ void pmuv3_qemu_start(struct pmuv3_cpu *cpu, struct perf_member *member)
 	}
 }
 
-/* Ends a pause. */
+void pmuv3_qemu_pause(const struct pmuv3_cpu *cpu)
+{
+	if (cpu->kind->bugs == STRAY_RESETS)
+		this_cpu()->paused_at = perf_host_clock();
+	pmuv3_pause(cpu->pmcr);
+}
+
 void pmuv3_qemu_resume(struct pmuv3_cpu *cpu)
 {
 	if (cpu->kind->bugs == LATE_OVERFLOWS)
 		add_pacers(cpu, this_cpu());
-	else /* A reset then spoils one short stretch, and the good ones teach the estimate. */
-		perf_for_each_bit(counter, cpu->active)
-			read_and_repair(cpu->members[counter]);
+	else
+		catch_up(cpu, this_cpu());
 	pmuv3_resume(cpu->pmcr);
 	/* QEMU looks at the interrupt line again on this write, but not on the one above. */
 	pmuv3_write(pmintenset_el1, 0);

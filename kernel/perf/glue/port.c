@@ -15,6 +15,7 @@ struct mutex perf_mutex;
 static struct {
 	struct timer timer;
 	struct deferred_work work;
+	struct pt_regs caller;
 } __cacheline_aligned per_cpu[NR_CPUS];
 
 static void timer_expired(struct timer *timer, struct pt_regs *regs)
@@ -40,6 +41,17 @@ static void run_deferred(struct deferred_work *work)
 void perf_defer_work(void)
 {
 	defer_work(&per_cpu[cpu_id()].work);
+}
+
+/* Stands in for an exception's frame until interrupts are on again. The other registers are 0. */
+const struct pt_regs *perf_caller_regs(u64 ip)
+{
+	struct pt_regs *regs = &per_cpu[cpu_id()].caller;
+
+	regs->pc = ip;
+	regs->sp = (unsigned long)__builtin_frame_address(0);
+	regs->regs[29] = *(const u64 *)regs->sp;
+	return regs;
 }
 
 void perf_port_init(void)

@@ -40,6 +40,7 @@ struct perf_file {
 
 extern struct mutex perf_mutex;
 
+const struct pt_regs *perf_caller_regs(u64 ip);
 void perf_start_timer(u64 deadline);
 void perf_print_refusal(int error, const char *why);
 
@@ -179,7 +180,7 @@ PERF_HOST_API void perf_host_trap(u32 type, u64 data, u64 address)
 
 PERF_HOST_API const u64 *perf_host_regs(const struct pt_regs *regs)
 {
-	return (const u64 *)regs;
+	return (const u64 *)(regs ?: perf_caller_regs(perf_host_ip(NULL)));
 }
 
 PERF_HOST_API const struct pt_regs *perf_host_user_regs(void)

@@ -17,12 +17,14 @@ static int may_change(struct path path)
 	const struct inode *inode = path.dentry->inode;
 
 	/* A generated file would forget, and the anonymous inode is everybody's. */
-	return path_check_writable(path) ?: inode->node || path.dentry == &anon_dentry ? -EPERM : 0;
+	return inode->node || path.dentry == &anon_dentry ? -EPERM : path_check_writable(path);
 }
 
 static int lookup_for_change(int dirfd, const char __user *name, int flags, struct path *path)
 {
-	return flags & ~PATH_FLAGS ? -EINVAL : path_lookup(dirfd, name, flags, path) ?: may_change(*path);
+	if (flags & ~PATH_FLAGS)
+		return -EINVAL;
+	return path_lookup(dirfd, name, flags, path) ?: may_change(*path);
 }
 
 static int fd_for_change(int fd, struct path *path)

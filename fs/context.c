@@ -149,7 +149,9 @@ SYSCALL(chroot, const char __user *filename)
 	struct path path __path_put = {};
 	int err = path_lookup(AT_FDCWD, filename, 0, &path) ?: may_enter(path);
 
-	return err ?: is_root() ? enter(&current->fs->root, path) : -EPERM;
+	if (err || !is_root())
+		return err ?: -EPERM;
+	return enter(&current->fs->root, path);
 }
 
 static const char *cwd_text(char *buf)
@@ -169,7 +171,9 @@ SYSCALL(getcwd, char __user *buf, unsigned long size)
 	if (IS_ERR(text))
 		return PTR_ERR(text);
 	length = strlen(text) + 1;
-	return length > size ? -ERANGE : copy_to_user(buf, text, length) ?: (long)length;
+	if (length > size)
+		return -ERANGE;
+	return copy_to_user(buf, text, length) ?: (long)length;
 }
 
 SYSCALL(umask, int mask)

@@ -88,7 +88,7 @@ enum cpio_result cpio_next(struct cpio_reader *reader, struct cpio_entry *entry)
 		return broken(reader, "the archive is truncated");
 	entry->name = header + HEADER_SIZE;
 	entry->data = header + data_offset;
-	if (name_size < 2 || entry->name[name_size - 1])
+	if (!name_size || entry->name[name_size - 1])
 		return broken(reader, "a name in the archive is damaged");
 
 	reader->offset += min(ALIGN(data_offset + entry->size, 4), left);

@@ -178,9 +178,9 @@ static void detach(struct dentry *dentry)
 	dentry->inode->ctime = parent->ctime;
 }
 
-struct dentry *dir_add(struct dentry *dir, struct name name, struct inode *inode)
+struct dentry *dir_add(struct dentry *parent, struct name name, struct inode *inode)
 {
-	struct dentry *dentry = dentry_alloc(dir, name, inode);
+	struct dentry *dentry = dentry_alloc(parent, name, inode);
 
 	if (dentry) {
 		dentry->state = DENTRY_LINKED;
@@ -198,7 +198,8 @@ void dir_remove(struct dentry *dentry)
 	dentry_put(dentry);
 }
 
-int dir_move(struct dentry *dentry, struct dentry *dir, struct name name, struct dentry *replaced)
+int dir_move(struct dentry *dentry, struct dentry *parent, struct name name,
+	     struct dentry *replaced)
 {
 	struct name new_name = name_copy(name);
 
@@ -207,12 +208,11 @@ int dir_move(struct dentry *dentry, struct dentry *dir, struct name name, struct
 	if (replaced)
 		dir_remove(replaced);
 
-	struct dentry *old_parent __free(dentry_put) = dentry->parent;
-
 	detach(dentry);
+	dentry_put(dentry->parent);
 	kfree(dentry->name.text);
 	dentry->name = new_name;
-	dentry->parent = dentry_get(dir);
+	dentry->parent = dentry_get(parent);
 	attach(dentry);
 	return 0;
 }

@@ -14,7 +14,7 @@ static mode_t mode_of(const struct gen_node *node)
 		return S_IFLNK | 0777;
 	if (node->children || node->list)
 		return S_IFDIR | (node->mode ?: 0555);
-	return S_IFREG | (node->mode ?: node->store ? 0644 : 0444);
+	return S_IFREG | (node->mode ?: (node->store ? 0644 : 0444));
 }
 
 /* The same at each lookup, and not an address. */
@@ -42,7 +42,9 @@ static struct dentry *instantiate(struct dentry *dir, const struct gen_child *ch
 	inode->gid = dir->inode->gid;
 	if (child->node->owner)
 		err = child->node->owner(child->data, &inode->uid, &inode->gid);
-	return err ? ERR_PTR(err) : dentry_alloc(dir, name_of(child->name), inode) ?: ERR_PTR(-ENOMEM);
+	if (err)
+		return ERR_PTR(err);
+	return dentry_alloc(dir, name_of(child->name), inode) ?: ERR_PTR(-ENOMEM);
 }
 
 static unsigned long count_nodes(const struct gen_node *nodes)
@@ -101,10 +103,8 @@ struct dentry *gen_lookup(struct dentry *dir, struct name name)
 
 	if (node->numbered && (parse_u64(&digits, 10, &first) || first > INT_MAX))
 		return ERR_PTR(-ENOENT);
-	if (node->find)
-		return node->find(&child, first) && name_is(name, child.name)
-			       ? instantiate(dir, &child)
-			       : ERR_PTR(-ENOENT);
+	if (node->find && node->find(&child, first) && name_is(name, child.name))
+		return instantiate(dir, &child);
 	for (unsigned long index = first; list_child(dir->inode, &child, &index); index++) {
 		if (name_is(name, child.name))
 			return instantiate(dir, &child);

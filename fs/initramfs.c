@@ -90,10 +90,9 @@ static int create(struct unpacker *unpacker, struct walk *walk, const struct cpi
 	if (known)
 		return walk_link(walk, known);
 	err = walk_create(walk, entry->mode & S_IFMT);
-	return err
-		       ?: has_more_names(entry)
-			  ? remember_link(unpacker, entry, walk->at.dentry->inode)
-			  : 0;
+	if (err || !has_more_names(entry))
+		return err;
+	return remember_link(unpacker, entry, walk->at.dentry->inode);
 }
 
 static int walk_making_parents(struct walk *walk)
@@ -103,9 +102,9 @@ static int walk_making_parents(struct walk *walk)
 	while ((err = walk_to_parent(walk)) == -ENOENT) {
 		err = walk_create(walk, S_IFDIR | 0755);
 		if (err)
-			break;
+			return err;
 	}
-	return err ?: walk->name.length > NAME_MAX ? -ENAMETOOLONG : 0;
+	return walk->name.length > NAME_MAX ? -ENAMETOOLONG : err;
 }
 
 /* Clears the way for the entry. Returns the directory that is there to stay, if any. */
@@ -127,7 +126,8 @@ static struct dentry *make_room(struct walk *walk, const struct cpio_entry *entr
 static int unpack_entry(struct unpacker *unpacker, const struct cpio_entry *entry)
 {
 	struct walk walk __walk_end = {};
-	int err = walk_start(&walk, AT_FDCWD, text_copy(entry->name, strlen(entry->name)), 0);
+	int err = walk_start(&walk, AT_FDCWD, text_copy(entry->name, strlen(entry->name)),
+			     AT_EMPTY_PATH);
 	struct dentry *kept;
 
 	guard(mutex)(&name_lock);

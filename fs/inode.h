@@ -169,14 +169,15 @@ DEFINE_FREE(dentry_put, struct dentry *)
 struct name name_of(const char *text);
 bool name_is(struct name name, const char *text);
 
-struct dentry *dir_find(struct dentry *dir, struct name name);
+struct dentry *dir_find(struct dentry *parent, struct name name);
 /* The first entry whose cookie is at least @cookie, or NULL. */
-struct dentry *dir_seek(struct dentry *dir, off_t cookie);
-/* Gives @inode a name in @dir, which holds the result. NULL without memory. */
-struct dentry *dir_add(struct dentry *dir, struct name name, struct inode *inode);
+struct dentry *dir_seek(struct dentry *parent, off_t cookie);
+/* Gives @inode a name in @parent, which holds the result. NULL without memory. */
+struct dentry *dir_add(struct dentry *parent, struct name name, struct inode *inode);
 void dir_remove(struct dentry *dentry);
 /* Takes the place of @replaced, if any. */
-int dir_move(struct dentry *dentry, struct dentry *dir, struct name name, struct dentry *replaced);
+int dir_move(struct dentry *dentry, struct dentry *parent, struct name name,
+	     struct dentry *replaced);
 void dir_exchange(struct dentry *a, struct dentry *b);
 /* Frees a tree that nobody can reach any more, and so needs no lock. */
 void dir_destroy(struct dentry *root);
@@ -239,8 +240,8 @@ struct fs_context *context_alloc(struct path root, struct path cwd, mode_t umask
 
 extern struct filesystem rootfs, tmpfs, ramfs;
 
-/* A new tree, or an error pointer. @options are those of mount(2). */
-struct super_block *tmpfs_alloc(const struct filesystem *type, const char *options);
+/* A new tree, or an error pointer. @text has the options of mount(2). */
+struct super_block *tmpfs_alloc(const struct filesystem *type, const char *text);
 
 /* regular.c */
 

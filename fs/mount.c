@@ -155,8 +155,10 @@ SYSCALL(mount, const char __user *dev_name, const char __user *dir_name, const c
 		return PTR_ERR(IS_ERR(type_name) ? type_name : IS_ERR(source) ? source : options);
 	if ((flags & MS_MGC_MSK) == MS_MGC_VAL)
 		flags &= ~MS_MGC_MSK;
-	err = path_lookup(AT_FDCWD, dir_name, 0, &at) ?: is_root() ? 0 : -EPERM;
-	if (!err && (flags & (MS_BIND | MS_REMOUNT)) == MS_BIND)
+	err = path_lookup(AT_FDCWD, dir_name, 0, &at);
+	if (err || !is_root())
+		return err ?: -EPERM;
+	if ((flags & (MS_BIND | MS_REMOUNT)) == MS_BIND)
 		err = dev_name ? path_lookup(AT_FDCWD, dev_name, 0, &from) : -EINVAL;
 	if (err)
 		return err;

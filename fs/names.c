@@ -15,10 +15,11 @@ static int may_change(struct path dir)
 
 	if (dir.dentry->state == DENTRY_DELETED)
 		return -ENOENT;
-	return path_check_writable(dir)
-		       ?: inode_permission(inode, MAY_WRITE | MAY_EXEC, &current->cred)
-		       ?: inode->sb->generated ? -EPERM
-					       : 0;
+	if (path_check_writable(dir))
+		return -EROFS;
+	if (inode_permission(inode, MAY_WRITE | MAY_EXEC, &current->cred))
+		return -EACCES;
+	return inode->sb->generated ? -EPERM : 0;
 }
 
 static int may_create(struct path dir)
@@ -184,14 +185,20 @@ SYSCALL(linkat, int olddfd, const char __user *oldname, int newdfd, const char _
 	return err ?: walk_to_free_name(&walk, false) ?: link_into(&walk, old);
 }
 
+/* A name with a slash behind it must be a directory's. */
+static bool fits_slash(const struct walk *walk, const struct dentry *dentry)
+{
+	return !walk_wants_directory(walk) || S_ISDIR(dentry->inode->mode);
+}
+
 static int remove_name(struct walk *walk, bool directory)
 {
 	if (walk_name_is_special(walk)) {
 		if (!directory)
 			return -EISDIR;
-		return !walk->name.length	  ? -EBUSY
-		       : name_is(walk->name, ".") ? -EINVAL
-						  : -ENOTEMPTY;
+		if (!walk->name.length)
+			return -EBUSY;
+		return name_is(walk->name, ".") ? -EINVAL : -ENOTEMPTY;
 	}
 
 	struct dentry *victim __free(dentry_put) = walk_find(walk);
@@ -199,7 +206,7 @@ static int remove_name(struct walk *walk, bool directory)
 
 	if (err || IS_ERR(victim))
 		return err ?: PTR_ERR(victim);
-	if (walk_wants_directory(walk) && !S_ISDIR(victim->inode->mode))
+	if (!fits_slash(walk, victim))
 		return -ENOTDIR;
 	err = may_remove(walk->at, victim) ?: check_removable(victim, directory);
 	if (!err)
@@ -266,8 +273,7 @@ static int rename_walked(struct walk *from, struct walk *to, unsigned int flags)
 		return PTR_ERR(IS_ERR(old) ? old : new);
 	if (new && (flags & RENAME_NOREPLACE))
 		return -EEXIST;
-	if ((walk_wants_directory(from) && !S_ISDIR(old->inode->mode)) ||
-	    (walk_wants_directory(to) && !S_ISDIR((swap ? new : old)->inode->mode)))
+	if (!fits_slash(from, old) || !fits_slash(to, new &&swap ? new : old))
 		return -ENOTDIR;
 	if (is_within(to->at.dentry, old))
 		return -EINVAL;
@@ -275,7 +281,7 @@ static int rename_walked(struct walk *from, struct walk *to, unsigned int flags)
 		return swap ? -EINVAL : -ENOTEMPTY;
 	if (new &&new->inode == old->inode)
 		return 0;
-	return swap ? exchange(old, new, from, to) : replace(old, new, from, to);
+	return new &&swap ? exchange(old, new, from, to) : replace(old, new, from, to);
 }
 
 SYSCALL(renameat2, int olddfd, const char __user *oldname, int newdfd, const char __user *newname,

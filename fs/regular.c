@@ -23,8 +23,6 @@ DEFINE_FREE(page_put, char *)
 
 DEFINE_NAMELESS_SUPER(memfd_super, "tmpfs", TMPFS_MAGIC, MINOR_MEMFD);
 
-static const char hole[PAGE_SIZE];
-
 /* Brings the file system's count up to date, with the pages that faults have added too. */
 static void account(struct inode *inode)
 {
@@ -55,7 +53,7 @@ static ssize_t read_pages(struct inode *inode, struct iov_iter *to, off_t pos)
 		char *page __free(page_put) = page_cache_find(&inode->cache, pos / PAGE_SIZE);
 		size_t offset = pos % PAGE_SIZE;
 		size_t part = min(min(PAGE_SIZE - offset, to->count), (size_t)(end - pos));
-		size_t copied = copy_to_iter(to, (page ?: hole) + offset, part);
+		size_t copied = copy_to_iter(to, (page ?: (char *)zero_page) + offset, part);
 
 		pos += (off_t)copied;
 		if (copied < part)

@@ -77,7 +77,9 @@ SYSCALL(sendfile, int out_fd, int in_fd, off_t __user *offset, size_t count)
 	struct copy_side out __copy_side = { fdget(out_fd), NULL, 0 };
 	int err = copy_side_check(&in, READ) ?: copy_side_check(&out, WRITE);
 
-	return err ?: out.f.file->flags & O_APPEND ? -EINVAL : copy_sides(&out, &in, count);
+	if (err || (out.f.file->flags & O_APPEND))
+		return err ?: -EINVAL;
+	return copy_sides(&out, &in, count);
 }
 
 SYSCALL(copy_file_range, int fd_in, off_t __user *off_in, int fd_out, off_t __user *off_out,

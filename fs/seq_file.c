@@ -112,11 +112,11 @@ static ssize_t gen_write(struct file *file, struct iov_iter *from, off_t *pos)
 	size_t size = min(from->count, PAGE_SIZE - 1);
 	char *text __free(kfree) = kzalloc(size + 1);
 
-	if (!text)
-		return -ENOMEM;
+	if (!text || !size)
+		return text ? 0 : -ENOMEM;
 	if (copy_from_iter(text, from, size) < size)
 		return -EFAULT;
-	return size ? inode->node->store(text, inode->data) ?: (ssize_t)size : 0;
+	return inode->node->store(text, inode->data) ?: (ssize_t)size;
 }
 
 static off_t gen_llseek(struct file *file, off_t offset, int whence)

@@ -176,7 +176,7 @@ SYSCALL(readlinkat, int dfd, const char __user *pathname, char __user *buf, int 
 		return err;
 	link = path.dentry->inode;
 	if (!S_ISLNK(link->mode))
-		return get_user(first, pathname) ?: first ? -EINVAL : -ENOENT;
+		return !get_user(first, pathname) && !first ? -ENOENT : -EINVAL;
 	if (!link->node)
 		return target_to_user(buf, bufsiz, name_of(link->target));
 	return seq_generate(&seq, link)

@@ -120,5 +120,5 @@ SYSCALL(readahead, int fd, off_t offset, size_t count)
 
 SYSCALL(fadvise64, int fd, off_t offset, off_t len, unsigned int advice)
 {
-	return check_stored(fd, -ESPIPE) ?: len < 0 || advice > LAST_ADVICE ? -EINVAL : 0;
+	return len < 0 || advice > LAST_ADVICE ? -EINVAL : check_stored(fd, -ESPIPE);
 }

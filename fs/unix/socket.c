@@ -180,9 +180,10 @@ static ssize_t try_receive(struct socket *socket, struct iov_iter *to, struct ri
 			   int *flags)
 {
 	guard(mutex)(&socket->read_lock);
-	scoped_guard(spinlock, &sockets_lock)
+	scoped_guard(spinlock, &sockets_lock) {
 		if (list_empty(&socket->messages))
-			return xchg(&socket->error, 0) ?: socket->read_shut ? 0 : -EAGAIN;
+			return xchg(&socket->error, 0) ?: (socket->read_shut ? 0 : -EAGAIN);
+	}
 	if (socket->type == SOCK_STREAM)
 		return take_stream(socket, to, rights, *flags);
 	return take_datagram(socket, to, rights, flags);

@@ -90,7 +90,7 @@ struct filesystem {
 extern struct filesystem procfs, sysfs;
 
 /* These three are for boot time, and panic without memory. */
-void filesystem_register(struct filesystem *fs);
+void filesystem_register(struct filesystem *type);
 /*
  * Adds the table @nodes, which may be NULL, to the directory @dir ("" is the root). That is made
  * if need be, with its parents. It can be mounted on, and added to later.

@@ -79,7 +79,7 @@ TEST(short_writes_of_several_writers_do_not_mix, .on = SMP)
 	FILE *stream;
 
 	OK(pipe(ends));
-	for (char letter = 'a'; letter < 'd'; letter++)
+	for (int letter = 'a'; letter < 'd'; letter++)
 		CHILD(write_blocks(ends[1], letter));
 	close(ends[1]);
 	stream = fdopen(ends[0], "r");

@@ -1,10 +1,11 @@
 // SPDX-License-Identifier: MIT
-/* poll, select, epoll and eventfd. */
+/* poll, select, epoll, eventfd and timerfd. */
 #include "fs.h"
 
 #include <sys/epoll.h>
 #include <sys/eventfd.h>
 #include <sys/select.h>
+#include <sys/timerfd.h>
 
 /* Adds 1 to an eventfd once the caller has gone to sleep. */
 static void post_when_asleep(int fd)
@@ -187,4 +188,23 @@ TEST(epoll_refuses_what_it_cannot_watch)
 	OK(watch(epoll, EPOLL_CTL_ADD, fd, EPOLLIN));
 	FAILS(watch(epoll, EPOLL_CTL_ADD, fd, EPOLLIN), EEXIST);
 	FAILS(syscall(SYS_epoll_pwait, epoll, &event, 0, 0, NULL, 8), EINVAL);
+}
+
+TEST(a_timerfd_counts_the_periods_that_have_passed)
+{
+	struct itimerspec setting = { { 0, 10 * MSEC }, { 0, 20 * MSEC } };
+	struct pollfd one = { OK(timerfd_create(CLOCK_MONOTONIC, TFD_NONBLOCK)), POLLIN, 0 };
+	long start = now_ns();
+	uint64_t count;
+
+	OK(timerfd_settime(one.fd, 0, &setting, NULL));
+	FAILS(read(one.fd, &count, 8), EAGAIN);
+	CHECK_EQ(poll(&one, 1, -1), 1);
+	CHECK_GE(now_ns() - start, 20 * MSEC);
+	sleep_ns(35 * MSEC);
+	CHECK(read(one.fd, &count, 8) == 8 && count == 4);
+
+	OK(timerfd_settime(one.fd, 0, &(struct itimerspec){}, &setting));
+	CHECK_IN(setting.it_value.tv_nsec, 1, 5 * MSEC);
+	CHECK_EQ(poll(&one, 1, 30), 0);
 }

@@ -4,6 +4,7 @@
 
 #include <tally/init.h>
 #include <tally/page.h>
+#include <tally/perf_glue.h>
 #include <tally/slab.h>
 #include <tally/smp.h>
 #include <tally/symbols.h>
@@ -57,9 +58,19 @@ static int show_cpuinfo(struct seq_file *seq, void *unused)
 	return 0;
 }
 
+/* Whoever may sample the kernel sees its addresses there anyway, and needs their names. */
+static bool may_see_addresses(void)
+{
+	int level = READ_ONCE(kptr_restrict);
+
+	if (is_root())
+		return level < 2;
+	return IS_ENABLED(CONFIG_PERF_EVENTS) && level == 0 && READ_ONCE(perf_paranoid) < 2;
+}
+
 static int show_kallsyms(struct seq_file *seq, void *unused)
 {
-	bool visible = is_root() && READ_ONCE(kptr_restrict) < 2;
+	bool visible = may_see_addresses();
 	struct symbol symbol;
 
 	for (unsigned int i = 0; symbol_by_index(i, &symbol); i++)

@@ -149,9 +149,13 @@ static unsigned long first_kernel_address(void)
 	return strtoul(text, NULL, 16);
 }
 
-TEST(only_root_sees_kernel_addresses)
+TEST(kernel_addresses_are_for_those_who_may_sample_the_kernel)
 {
 	CHECK(first_kernel_address() >> 63);
+	IN_CHILD(become_user(USER_ID), CHECK_EQ(first_kernel_address(), 0));
+	set_sysctl("kernel/perf_event_paranoid", 1);
+	IN_CHILD(become_user(USER_ID), CHECK(first_kernel_address()));
+	set_sysctl("kernel/kptr_restrict", 1);
 	IN_CHILD(become_user(USER_ID), CHECK_EQ(first_kernel_address(), 0));
 	set_sysctl("kernel/kptr_restrict", 2);
 	CHECK_EQ(first_kernel_address(), 0);

@@ -346,3 +346,76 @@ TEST(poll_on_an_event_without_a_ring_is_pollhup)
 {
 	CHECK_EQ(poll_now(open_self(INSTRUCTIONS())), POLLHUP);
 }
+
+TEST(an_event_whose_task_has_gone_takes_ioctls_and_stays_still)
+{
+	int fd = count_across_exec(CYCLES(.sample_period = 100000));
+	long count = read_count(fd);
+
+	enable(fd);
+	disable(fd);
+	set_period(fd, 5000);
+	OK(ioctl(fd, PERF_EVENT_IOC_REFRESH, 1));
+	CHECK_EQ(read_count(fd), count);
+	CHECK_EQ(poll_now(ring_map(fd, CYCLES(), 1)->fd), POLLHUP);
+	reset(fd);
+	CHECK_EQ(read_count(fd), 0);
+}
+
+TEST(a_new_period_applies_to_software_events_and_clocks)
+{
+	struct ring *clock = ring_open(SOFTWARE(TASK_CLOCK, .sample_period = SEC), 1);
+	struct ring *faults = ring_open(FAULTS(.sample_period = 1000), 1);
+
+	set_period(faults->fd, 10);
+	fault_pages(1000); /* Linux uses the old period once more */
+	ring_count(faults, PERF_RECORD_SAMPLE);
+	fault_pages(100);
+	CHECK_EQ(ring_count(faults, PERF_RECORD_SAMPLE), 10);
+	set_period(clock->fd, MSEC);
+	spin(10500000);
+	CHECK_EQ(ring_count(clock, PERF_RECORD_SAMPLE), 10);
+}
+
+TEST(enable_on_exec_starts_a_whole_group_with_its_times)
+{
+	struct gate go = gate_new();
+	pid_t child = CHILD(gate_wait(go); spin(5000000); exec_program("spin_a_million", NULL));
+	int leader = open_task(CYCLES(.disabled = 1, .enable_on_exec = 1), child);
+	int sibling =
+		OK(perf_open(INSTRUCTIONS(.read_format = FORMAT_TIMES), child, -1, leader, 0));
+	struct timed_count count;
+
+	gate_open(go);
+	CHECK_EXITS(child, 0);
+	count = read_timed(sibling);
+	CHECK_EQ(count.value, read_count(leader));
+	CHECK_IN(count.enabled, MSEC, 3 * MSEC);
+	CHECK_EQ(count.running, count.enabled);
+}
+
+TEST(a_group_is_read_whole_after_its_task_has_gone)
+{
+	struct gate go = gate_new();
+	pid_t child = CHILD(gate_wait(go); spin(1000000));
+	int leader =
+		open_task(INSTRUCTIONS(.read_format = PERF_FORMAT_GROUP, .disabled = 1), child);
+	long words[3];
+
+	OK(perf_open(CYCLES(), child, -1, leader, 0));
+	enable(leader);
+	gate_open(go);
+	CHECK_EXITS(child, 0);
+	CHECK_EQ(read(leader, words, sizeof(words)), sizeof(words));
+	CHECK_IN(words[1], 1000000, 1000000 + SLACK);
+	CHECK_EQ(words[2], words[1]);
+}
+
+TEST(only_a_breakpoint_can_be_modified)
+{
+	int fd = open_self(FAULTS());
+
+	FAILS(ioctl(fd, PERF_EVENT_IOC_MODIFY_ATTRIBUTES, FAULTS()), EOPNOTSUPP);
+	FAILS(ioctl(fd, PERF_EVENT_IOC_MODIFY_ATTRIBUTES, CYCLES()), EINVAL);
+	FAILS(ioctl(fd, PERF_EVENT_IOC_MODIFY_ATTRIBUTES, BAD_POINTER), EFAULT);
+}

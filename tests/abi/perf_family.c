@@ -4,6 +4,7 @@
 
 #include <poll.h>
 #include <pthread.h>
+#include <sys/prctl.h>
 
 #define FORK_SLACK 10000L /* user instructions around one fork, exit and wait */
 
@@ -405,4 +406,57 @@ TEST(inherit_stat_reports_each_childs_count_at_its_exit, .linux_differs = "no RE
 		CHECK_MILLIONS(record->value, millions);
 	}
 	CHECK_MILLIONS(read_count(ring->fd), 6);
+}
+
+TEST(prctl_reaches_the_children_of_an_inherited_event)
+{
+	int fd = open_self(INSTRUCTIONS(.inherit = 1));
+	struct worker worker = start_worker(spin_million);
+
+	OK(prctl(PR_TASK_PERF_EVENTS_DISABLE));
+	run_worker(worker);
+	OK(prctl(PR_TASK_PERF_EVENTS_ENABLE));
+	run_worker(worker);
+	IN_CHILD(OK(prctl(PR_TASK_PERF_EVENTS_DISABLE)); spin_million());
+	CHECK_MILLIONS(read_count(fd), 2);
+}
+
+TEST(a_sibling_opened_after_a_fork_counts_in_later_children_only)
+{
+	int leader = open_self(INSTRUCTIONS(.inherit = 1)), sibling;
+	struct worker worker = start_worker(spin_million);
+
+	run_worker(worker);
+	sibling = open_sibling(INSTRUCTIONS(.inherit = 1), leader);
+	run_worker(worker);
+	IN_CHILD(spin_million());
+	CHECK_MILLIONS(read_count(leader), 3);
+	CHECK_MILLIONS(read_count(sibling), 1);
+}
+
+TEST(clocks_and_switches_add_up_over_a_family)
+{
+	int clock = open_self(SOFTWARE(TASK_CLOCK, .inherit = 1));
+	int switches = open_self(SOFTWARE(CONTEXT_SWITCHES, .inherit = 1));
+	struct worker worker = start_worker(spin_million);
+
+	for (int i = 0; i < 20; i++) {
+		run_worker(worker);
+		sleep_ns(MSEC);
+	}
+	CHECK_IN(read_count(clock), 20 * MSEC, 24 * MSEC);
+	CHECK_IN(read_count(switches), 60, 110);
+}
+
+TEST(an_inherited_event_on_one_cpu_counts_children_there_only, .on = SMP)
+{
+	int fds[4];
+
+	pin_to_cpu(0);
+	for (int cpu = 0; cpu < 4; cpu++)
+		fds[cpu] = OK(perf_open(FAULTS(.inherit = 1), 0, cpu, -1, 0));
+	for (int cpu = 1; cpu < 4; cpu++)
+		IN_CHILD(pin_to_cpu(cpu); fault_pages(cpu * 100L));
+	for (int cpu = 1; cpu < 4; cpu++)
+		CHECK_IN(read_count(fds[cpu]), cpu * 100L, cpu * 100L + 20);
 }

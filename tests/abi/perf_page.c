@@ -2,7 +2,7 @@
 /* The metadata page, and reading counters from EL0. */
 #include "harness/perf.h"
 
-#include <sched.h>
+#include <pthread.h>
 
 #define USER_ACCESS	    "kernel/perf_user_access"
 #define CYCLE_COUNTER_INDEX 32
@@ -400,4 +400,66 @@ TEST(the_page_goes_on_after_close)
 	spin(1000000);
 	sleep_ns(MSEC);
 	CHECK_IN(read_page(page).value, 1000000, 1100000);
+}
+
+static void *read_own_counter(void *unused)
+{
+	int fd = open_self(INSTRUCTIONS(.config1 = PMU_RDPMC));
+	page_t page = map_page(fd);
+
+	spin(10000000);
+	CHECK_IN(check_agreement(fd, page), 10000000, 10000000 + SLACK);
+	return NULL;
+}
+
+TEST(each_thread_reads_its_own_counter)
+{
+	pthread_t threads[3];
+
+	set_sysctl(USER_ACCESS, 1);
+	for (int i = 0; i < 3; i++)
+		CHECK_EQ(pthread_create(&threads[i], NULL, read_own_counter, NULL), 0);
+	for (int i = 0; i < 3; i++)
+		CHECK_EQ(pthread_join(threads[i], NULL), 0);
+}
+
+TEST(every_event_of_a_group_has_a_counter_of_its_own_in_its_page)
+{
+	int fds[3] = { open_readable(INSTRUCTIONS(.disabled = 1)) };
+	page_t pages[3];
+	u32 seen = 0;
+
+	for (int i = 1; i < 3; i++)
+		fds[i] = open_sibling(INSTRUCTIONS(.config1 = PMU_RDPMC), fds[0]);
+	for (int i = 0; i < 3; i++)
+		pages[i] = map_page(fds[i]);
+	enable(fds[0]);
+	spin(100000);
+	for (int i = 0; i < 3; i++) {
+		CHECK_GE(check_agreement(fds[i], pages[i]), 100000);
+		seen |= 1U << pages[i]->index;
+	}
+	CHECK_EQ(__builtin_popcount(seen & ~1U), 3);
+}
+
+TEST(the_page_of_a_sleeping_tasks_event_holds_its_count)
+{
+	struct gate go = gate_new(), done = gate_new();
+	pid_t child = CHILD(gate_wait(go); spin(1000000); gate_open(done); pause());
+	int fd = open_task(INSTRUCTIONS(), child);
+	page_t page = map_page(fd);
+
+	gate_open(go);
+	gate_wait(done);
+	wait_until_asleep(child);
+	CHECK_EQ(page->index, 0);
+	CHECK_EQ(page->offset, read_count(fd));
+}
+
+TEST(the_page_of_a_software_event_never_offers_a_counter)
+{
+	page_t page = map_page(open_readable(SOFTWARE(TASK_CLOCK)));
+
+	CHECK(!page->cap_user_rdpmc);
+	CHECK_EQ(page->index, 0);
 }

@@ -243,6 +243,7 @@ TEST(a_users_samples_never_show_another_users_task)
 	become_user(USER_ID);
 	ring = ring_open(CYCLES(.sample_period = 50000, .sample_type = PERF_SAMPLE_TID), 4);
 	spin(20000000);
+	disable(ring->fd);
 	for (; ring_sample(ring, &sample); samples++)
 		CHECK_EQ(sample.tid, gettid());
 	CHECK_NEAR(samples, 400, 3);

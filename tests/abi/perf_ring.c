@@ -417,3 +417,32 @@ TEST(a_writable_backward_ring_stops_at_the_tail)
 	fault_pages(300);
 	CHECK_EQ(ring_head(ring), SAMPLE_SIZE - PAGE);
 }
+
+TEST(the_data_pages_cannot_be_written)
+{
+	pid_t child = CHILD(*(volatile char *)ring_open(FAULT_SAMPLES(0), 1)->data = 1);
+
+	CHECK_KILLED(child, SIGBUS);
+}
+
+TEST(a_system_call_can_read_from_the_ring)
+{
+	struct ring *ring = ring_open(FAULT_SAMPLES(0), 1);
+	char *page = fault_pages(1);
+	struct gate pipe = gate_new();
+	u64 record[2];
+
+	CHECK_EQ(write(pipe.fds[1], ring->data, sizeof(record)), sizeof(record));
+	CHECK_EQ(read(pipe.fds[0], record, sizeof(record)), sizeof(record));
+	CHECK_EQ(record[1], page);
+}
+
+TEST(a_child_that_maps_the_descriptor_shares_the_ring)
+{
+	struct ring *ring = ring_open(FAULT_SAMPLES(0), 1);
+	char *first = fault_pages(3);
+
+	disable(ring->fd);
+	IN_CHILD(check_addresses(ring_map(ring->fd, &ring->attr, 1), first, 3));
+	CHECK_EQ(ring->page->data_tail, 3 * SAMPLE_SIZE);
+}

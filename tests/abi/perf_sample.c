@@ -407,3 +407,32 @@ TEST(a_user_only_event_never_shows_a_kernel_address, .linux_differs = "it shows 
 	}
 	CHECK_GT(samples, 50);
 }
+
+TEST(asking_for_the_period_makes_each_occurrence_a_sample)
+{
+	struct ring *ring =
+		ring_open(FAULTS(.sample_period = 7, .sample_type = PERF_SAMPLE_PERIOD), 1);
+	struct sample sample;
+
+	fault_pages(10);
+	CHECK(ring_sample(ring, &sample));
+	CHECK_EQ(sample.period, 1);
+	CHECK_EQ(count_samples(ring), 9);
+}
+
+TEST(a_sampler_that_takes_turns_samples_in_proportion_to_its_count)
+{
+	struct ring *ring = ring_open(CYCLES(.sample_period = 100003, .disabled = 1), 4);
+	int rival = open_self(INSTRUCTIONS());
+
+	for (int i = 0; i < 3; i++) {
+		open_sibling(INSTRUCTIONS(), ring->fd);
+		open_sibling(INSTRUCTIONS(), rival);
+	}
+	open_sibling(INSTRUCTIONS(), rival);
+	enable(ring->fd);
+	spin(60000000);
+	disable(ring->fd);
+	CHECK_IN(read_count(ring->fd), 20000000, 40000000);
+	CHECK_NEAR(count_samples(ring), read_count(ring->fd) / 100003, 10);
+}

@@ -158,8 +158,7 @@ static void make_a_thread(struct rival *rival)
 
 TEST(an_open_that_races_with_exit_succeeds_or_is_esrch, .on = SMP)
 {
-	for_each_round(100)
-	{
+	for_each_round(100) {
 		pid_t child = CHILD(spin(4 + round * 2000));
 		int fd;
 
@@ -182,8 +181,7 @@ TEST(a_familys_count_never_goes_backwards_while_members_come_and_go, .on = SMP,
 
 	start_rival(&rivals[0]);
 	start_rival(&rivals[1]);
-	for_each_round(20000)
-	{
+	for_each_round(20000) {
 		struct timed_count count = read_timed(fds[round % 2]);
 
 		CHECK_GE(count.value, last[round % 2].value);
@@ -203,8 +201,7 @@ TEST(a_disable_that_races_with_fork_misses_no_member, .on = SMP,
 	struct rival rival = { .step = make_a_thread };
 
 	start_rival(&rival);
-	for_each_round(200)
-	{
+	for_each_round(200) {
 		long count, steps;
 
 		enable(fd);
@@ -231,8 +228,7 @@ TEST(a_close_that_races_with_fork_leaves_no_member_on_the_pmu, .on = SMP)
 	int fd;
 
 	start_rival(&rival);
-	for_each_round(300)
-	{
+	for_each_round(300) {
 		fd = open_task(CYCLES(.inherit = 1, .pinned = 1), rival.fd);
 		spin(4 + round * 1000);
 		OK(close(fd));
@@ -261,8 +257,7 @@ TEST(rings_are_mapped_redirected_and_unmapped_under_a_writer, .on = SMP)
 
 	start_rival(&rival);
 	writer = open_task(attr, rival.fd);
-	for_each_round(200)
-	{
+	for_each_round(200) {
 		int owner = open_task(SOFTWARE(DUMMY), rival.fd);
 		struct ring *ring = ring_map(owner, attr, 1);
 

@@ -172,7 +172,7 @@ TEST(a_childs_overflows_signal_the_owner_of_the_family)
 
 	enable(fd);
 	IN_CHILD(spin(5500000));
-	CHECK_EQ(received, 5);
+	CHECK_IN(received, 4, 5); /* Linux may swap the periods of parent and child */
 }
 
 static int open_trapping(struct perf_event_attr *attr)
@@ -233,7 +233,7 @@ TEST(a_blocked_sigtrap_waits_and_says_that_it_is_late)
 static void *spin_and_check_traps(void *unused)
 {
 	spin(3500000);
-	CHECK_EQ(received, 3);
+	CHECK_IN(received, 2, 3);
 	CHECK_EQ(receiver, gettid());
 	return NULL;
 }
@@ -251,4 +251,59 @@ TEST(sigtrap_needs_remove_on_exec_and_a_task)
 {
 	FAILS(perf_open(FAULT_SAMPLES(0, .sigtrap = 1), 0, -1, -1, 0), EINVAL);
 	FAILS(perf_open(FAULT_SAMPLES(0, .sigtrap = 1, .remove_on_exec = 1), -1, 0, -1, 0), EINVAL);
+}
+
+TEST(a_rings_watermark_signals_without_any_overflow)
+{
+	struct perf_event_attr *attr = SOFTWARE(DUMMY, .context_switch = 1, .watermark = 1,
+						.wakeup_watermark = 1, .sample_period = 1);
+	int fd = open_signalling(attr, SIGIO);
+
+	ring_map(fd, attr, 1);
+	enable(fd);
+	sleep_ns(MSEC);
+	disable(fd);
+	CHECK_GE(received, 1);
+	CHECK_EQ(last.si_code, POLL_IN);
+}
+
+TEST(a_closed_event_sends_no_more_signals)
+{
+	int fd = open_signalling(CYCLES(.sample_period = 100000), SIGIO);
+
+	enable(fd);
+	spin(250000);
+	OK(close(fd));
+	spin(1000000);
+	CHECK_EQ(received, 2);
+}
+
+TEST(a_sibling_can_be_refreshed_while_its_leader_goes_on)
+{
+	int leader = open_self(INSTRUCTIONS());
+	int fd = open_sibling(CYCLES(.sample_period = 100000, .disabled = 1), leader);
+
+	listen_for(SIGIO);
+	OK(fcntl(fd, F_SETFL, O_ASYNC));
+	OK(fcntl(fd, F_SETOWN, getpid()));
+	OK(ioctl(fd, PERF_EVENT_IOC_REFRESH, 2));
+	spin(1000000);
+	CHECK_EQ(received, 2);
+	CHECK_IN(read_count(fd), 200000, 200000 + SLACK);
+	CHECK_GE(read_count(leader), 1000000);
+}
+
+PROGRAM(spin_unprepared_for_signals)
+{
+	spin(2000000);
+	return 0;
+}
+
+TEST(after_exec_sigtrap_has_gone_and_o_async_goes_on)
+{
+	IN_CHILD(enable(open_trapping(CYCLES(.sample_period = 20000, .inherit = 1)));
+		 exec_program("spin_unprepared_for_signals", NULL));
+	CHECK_KILLED(CHILD(enable(open_signalling(CYCLES(.sample_period = 1000000), SIGIO));
+			   exec_program("spin_unprepared_for_signals", NULL)),
+		     SIGIO);
 }

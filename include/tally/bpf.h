@@ -3,12 +3,11 @@
 #pragma once
 
 #include <tally/guard.h>
-#include <uapi/bpf.h>
 
 struct bpf_program;
 struct perf_event;
 struct perf_filter;
-struct pt_regs;
+struct perf_sample;
 
 #ifdef CONFIG_BPF
 /* PERF_EVENT_IOC_SET_BPF. */
@@ -29,14 +28,8 @@ static inline void bpf_release_filter(struct perf_filter *filter)
 void bpf_program_put(struct bpf_program *program);
 DEFINE_FREE(bpf_program_put, struct bpf_program *)
 
-/* What makes a program run. */
-struct bpf_trigger {
-	void *context; /* what r1 points to */
-	u32 size;
-	bool in_syscall;
-	struct pt_regs *regs;	  /* for the samples that the program sends */
-	struct perf_event *event; /* the one that overflowed, if any */
-};
-
-/* With interrupts masked. False if the program returned 0 or did not finish. */
-bool bpf_run(const struct bpf_program *program, const struct bpf_trigger *trigger);
+/*
+ * Runs @program with interrupts masked. Its context is the raw data of @hit, and the records that
+ * it sends show the registers of @hit. False if it returned 0 or did not finish.
+ */
+bool bpf_run(const struct bpf_program *program, const struct perf_sample *hit, bool in_syscall);

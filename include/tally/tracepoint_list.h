@@ -65,3 +65,6 @@ TRACEPOINT(irq, irq_handler_entry, (unsigned int irq, const char *name), (irq, n
 /* No interrupt is shared, so each is handled. */
 TRACEPOINT(irq, irq_handler_exit, (unsigned int irq), (irq), irq >= FIRST_DEVICE_IRQ,
 	   "irq=%d ret=%s", INT(irq, irq), HANDLED(ret, true))
+
+/* A write to tracefs's trace_marker. perf insists on a system "ftrace" that is not empty. */
+TRACEPOINT(ftrace, print, (const char *text), (text), 1, "%s", STRING(buf, text))

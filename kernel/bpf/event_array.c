@@ -16,15 +16,10 @@
 
 #include "map.h"
 
-struct event_slot {
-	struct perf_event *event;
-	struct file *file;
-};
-
 struct event_array {
 	struct mutex lock;
 	bool closed;
-	struct event_slot slots[];
+	struct file *files[]; /* of map->events */
 };
 
 static int event_array_create(struct bpf_map *map)
@@ -35,40 +30,33 @@ static int event_array_create(struct bpf_map *map)
 		return -EINVAL;
 	if (map->info.max_entries > BPF_MAX_ELEMENTS)
 		return -E2BIG;
-	array = kzalloc(sizeof(*array) + map->info.max_entries * sizeof(struct event_slot));
-	if (!array)
+	array = kzalloc(sizeof(*array) + map->info.max_entries * sizeof(struct file *));
+	map->private = array;
+	map->events = kcalloc(map->info.max_entries, sizeof(struct perf_event *));
+	if (!array || !map->events)
 		return -ENOMEM;
 	mutex_init(&array->lock);
-	map->private = array;
 	return 0;
 }
 
 static void event_array_destroy(struct bpf_map *map)
 {
+	kfree(map->events);
 	kfree(map->private);
 }
 
-struct perf_event *bpf_event_array_get(const struct bpf_map *map, u32 index)
+/* Puts @file or NULL in a slot, and returns the file to put: the old one, or else @file. */
+static struct file *exchange(struct bpf_map *map, u32 index, struct file *file)
 {
 	struct event_array *array = map->private;
-
-	if (index >= map->info.max_entries)
-		return ERR_PTR(-E2BIG);
-	return load_acquire(&array->slots[index].event) ?: ERR_PTR(-ENOENT);
-}
-
-/* Puts @file or NULL in a slot, and returns the file to put: the old one, or else @file. */
-static struct file *exchange(struct event_array *array, u32 index, struct file *file)
-{
-	struct event_slot *slot = &array->slots[index];
 	struct file *old;
 
 	guard(mutex)(&array->lock);
 	if (array->closed && file)
 		return file;
-	old = slot->file;
-	slot->file = file;
-	store_release(&slot->event, file ? perf_event_from_file(file) : NULL);
+	old = array->files[index];
+	array->files[index] = file;
+	store_release(&map->events[index], file ? perf_event_from_file(file) : NULL);
 	if (old)
 		smp_wait_for_masked_readers();
 	return old;
@@ -87,7 +75,7 @@ static int event_array_update(struct bpf_map *map, const void *key, const void *
 		return -EBADF;
 	if (event->inherit)
 		return -EOPNOTSUPP;
-	file = exchange(map->private, bpf_array_index(key), file);
+	file = exchange(map, bpf_array_index(key), file);
 	return 0;
 }
 
@@ -97,7 +85,7 @@ static int event_array_delete(struct bpf_map *map, const void *key)
 
 	if (bpf_array_index(key) >= map->info.max_entries)
 		return -E2BIG;
-	old = exchange(map->private, bpf_array_index(key), NULL);
+	old = exchange(map, bpf_array_index(key), NULL);
 	return old ? 0 : -ENOENT;
 }
 

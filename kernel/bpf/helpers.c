@@ -24,6 +24,8 @@ static void *fault(struct bpf_vm *vm)
 static __always_inline void *memory_arg(struct bpf_vm *vm, u64 address, u32 size, bool write)
 {
 	vm->steps_left -= size / BYTES_PER_STEP;
+	if (vm->steps_left < 0)
+		return fault(vm);
 	return bpf_translate(vm, address, size, write) ?: fault(vm);
 }
 
@@ -38,9 +40,9 @@ static __always_inline struct bpf_map *map_arg(struct bpf_vm *vm, u64 handle, bo
 	return (map->info.type == BPF_MAP_TYPE_PERF_EVENT_ARRAY) == of_events ? map : fault(vm);
 }
 
-static const struct bpf_trigger *trigger_of(struct bpf_vm *vm)
+static const struct bpf_runner *runner_of(struct bpf_vm *vm)
 {
-	return container_of(vm, struct bpf_runner, vm)->trigger;
+	return container_of(vm, struct bpf_runner, vm);
 }
 
 /* The first two arguments of the map helpers. Returns the key. */
@@ -186,27 +188,32 @@ PROBE(probe_read_kernel_str, probe_string, KERNEL)
 static __always_inline struct perf_event *event_args(struct bpf_vm *vm, u64 handle, u64 flags)
 {
 	const struct bpf_map *map = map_arg(vm, handle, true);
+	u32 index;
 
 	if (!map || flags & ~BPF_F_INDEX_MASK)
 		return ERR_PTR(-EINVAL);
-	return bpf_event_array_get(map, flags == BPF_F_CURRENT_CPU ? cpu_id() : flags);
+	index = flags == BPF_F_CURRENT_CPU ? cpu_id() : flags;
+	if (index >= map->info.max_entries)
+		return ERR_PTR(-E2BIG);
+	return load_acquire(&map->events[index]) ?: ERR_PTR(-ENOENT);
 }
 
 /* (context, array, flags, data, size) */
 static u64 send_record(struct bpf_vm *vm, const u64 *args)
 {
-	struct perf_event *event = event_args(vm, args[1], args[2]);
-	struct perf_sample sample = {
-		.regs = trigger_of(vm)->regs,
-		.raw = args[4] ? memory_arg(vm, args[3], args[4], false) : "",
-		.raw_size = args[4],
-	};
+	const void *data = args[4] ? memory_arg(vm, args[3], args[4], false) : "";
+	struct perf_event *event;
 
+	if (!data)
+		return -EFAULT;
+	event = event_args(vm, args[1], args[2]);
 	if (IS_ERR(event))
 		return PTR_ERR(event);
-	if (!sample.raw || event->pmu != &bpf_output_pmu)
+	if (event->pmu != &bpf_output_pmu)
 		return -EINVAL;
-	return perf_event_output(event, &sample);
+	return perf_event_output(event, &(struct perf_sample){ .regs = runner_of(vm)->regs,
+							       .raw = data,
+							       .raw_size = args[4] });
 }
 
 static int read_event(struct perf_event *event, struct perf_values *values)
@@ -248,7 +255,7 @@ static u64 read_values(struct bpf_vm *vm, const u64 *args)
 /* (context, buffer, size): the event that a perf_event program is attached to. */
 static u64 read_own_values(struct bpf_vm *vm, const u64 *args)
 {
-	return store_values(vm, trigger_of(vm)->event ?: ERR_PTR(-EINVAL), args[1], args[2]);
+	return store_values(vm, runner_of(vm)->event ?: ERR_PTR(-EINVAL), args[1], args[2]);
 }
 
 const struct bpf_helper bpf_helpers[BPF_NR_HELPERS] = {

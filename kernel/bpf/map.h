@@ -47,6 +47,7 @@ struct bpf_map {
 	struct bpf_region values;
 	const struct bpf_map_ops *ops;
 	void *private;
+	struct perf_event **events; /* of a perf event array, in place of values */
 	struct bpf_map_info info;
 	refcount_t refs;
 
@@ -65,8 +66,6 @@ DEFINE_FREE(bpf_map_put, struct bpf_map *)
 
 int bpf_map_alloc_values(struct bpf_map *map);
 int bpf_array_next_key(struct bpf_map *map, const void *key, void *next);
-/* With interrupts masked, and until they are unmasked: the event, or -E2BIG or -ENOENT. */
-struct perf_event *bpf_event_array_get(const struct bpf_map *map, u32 index);
 
 static inline void *bpf_map_value(const struct bpf_map *map, u64 element)
 {

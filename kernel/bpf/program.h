@@ -22,7 +22,8 @@ struct bpf_program {
 /* Programs run with interrupts masked and never nest, so each CPU needs only one of these. */
 struct bpf_runner {
 	struct bpf_vm vm;
-	const struct bpf_trigger *trigger;
+	struct pt_regs *regs;	  /* of the hit */
+	struct perf_event *event; /* that overflowed, while a perf_event program runs */
 	u64 rest_until;
 } __cacheline_aligned;
 

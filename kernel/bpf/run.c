@@ -27,26 +27,26 @@ static bool is_resting(struct bpf_runner *runner)
 	return runner->rest_until;
 }
 
-bool bpf_run(const struct bpf_program *program, const struct bpf_trigger *trigger)
+bool bpf_run(const struct bpf_program *program, const struct perf_sample *hit, bool in_syscall)
 {
 	struct bpf_runner *runner = &runners[cpu_id()];
 	struct bpf_vm *vm = &runner->vm;
 	u32 result;
 	long steps;
 
-	if (is_resting(runner) && !trigger->in_syscall)
+	if (!in_syscall && is_resting(runner))
 		return false;
 
-	runner->trigger = trigger;
-	vm->context.base = trigger->context;
+	runner->regs = hit->regs;
+	vm->context.base = (void *)hit->raw;
 	vm->context.nr_elements = 1;
-	vm->context.element_size = trigger->size;
+	vm->context.element_size = hit->raw_size;
 	vm->maps = program->maps;
 	vm->nr_maps = program->nr_maps;
 	result = bpf_interpret(vm, program->insns);
 
 	steps = BPF_MAX_STEPS - vm->steps_left;
-	if (unlikely(steps > LONG_RUN_STEPS) && !trigger->in_syscall)
+	if (!in_syscall && unlikely(steps > LONG_RUN_STEPS))
 		runner->rest_until = ktime_get() + steps * REST_NS_PER_STEP;
 	return result;
 }
@@ -61,11 +61,17 @@ static bool run_on_overflow(struct perf_filter *filter, struct perf_event *event
 			    struct perf_sample *sample)
 {
 	struct bpf_perf_event_data data = { .sample_period = sample->period, .addr = sample->addr };
-	struct bpf_trigger trigger = { &data, sizeof(data), .regs = sample->regs, .event = event };
+	struct perf_sample hit = { .regs = sample->regs, .raw = &data, .raw_size = sizeof(data) };
+	struct bpf_runner *runner = &runners[cpu_id()];
+	bool accepted;
 
 	if (sample->regs)
 		memcpy(data.regs, sample->regs, sizeof(data.regs));
-	return bpf_run(container_of(filter, struct overflow_program, filter)->program, &trigger);
+	runner->event = event;
+	accepted = bpf_run(container_of(filter, struct overflow_program, filter)->program, &hit,
+			   false);
+	runner->event = NULL;
+	return accepted;
 }
 
 static int attach_to_overflows(struct perf_event *event, struct bpf_program *program)

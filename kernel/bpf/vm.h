@@ -54,7 +54,7 @@ struct bpf_vm {
 	unsigned int nr_maps;
 
 	long steps_left;
-	bool faulted;
+	bool faulted; /* a helper ends the run */
 	unsigned int depth;
 	struct bpf_frame frames[BPF_MAX_FRAMES - 1];
 	u64 stack[BPF_MAX_FRAMES][BPF_FRAME_SIZE / sizeof(u64)];

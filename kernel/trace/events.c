@@ -10,8 +10,8 @@
 
 #include "trace.h"
 
-#define MAX_RECORD_SIZE 4096 /* a string that would exceed it is cut short */
-#define FIRST_DEVICE_IRQ 16 /* those below come from other CPUs */
+#define MAX_RECORD_SIZE	 4096 /* a string that would exceed it is cut short */
+#define FIRST_DEVICE_IRQ 16   /* those below come from other CPUs */
 
 /* The types of field. */
 #define INT(name, value)     FIELD("int", name, TRACE_SIGNED, 4, NULL, value)
@@ -94,13 +94,14 @@ static void fire(const struct tracepoint *tracepoint, u64 count, const u64 *valu
 		 const u64 *frame)
 {
 	char *record = records[cpu_id()];
+	struct perf_sample hit = { .raw = record };
 
 	if (!count)
 		return;
 	guard(irqsave)();
-	trace_submit(tracepoint,
-		     &(struct trace_hit){ (void *)record, fill_record(record, tracepoint, values),
-					  count, trace_caller_regs(frame) });
+	hit.raw_size = fill_record(record, tracepoint, values);
+	hit.regs = trace_caller_regs(frame);
+	trace_submit(tracepoint, &hit, count);
 }
 
 #define FIELD(type, name, kind, size, shown, value) \

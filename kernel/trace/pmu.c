@@ -7,7 +7,6 @@
  *          of running members belongs to its CPU.
  */
 #include <asm/regs.h>
-#include <perf/pmu.h>
 #include <tally/bpf.h>
 #include <tally/mutex.h>
 #include <tally/perf_glue.h>
@@ -44,49 +43,44 @@ static struct mutex trace_lock;
 static unsigned int nr_syscall_tracepoints_on;
 
 /* As on Linux, a program sees every hit, whatever its event watches, and any may hide the hit. */
-static bool programs_accept(const struct tracepoint *tracepoint, const struct trace_event *event,
-			    const struct trace_hit *hit)
+static bool programs_accept(const struct tracepoint *tracepoint, const struct trace_users *users,
+			    const struct perf_sample *hit)
 {
-	struct bpf_trigger trigger = { hit->record, hit->size, tracepoint->in_syscall, hit->regs,
-				       NULL };
 	bool accepted = true;
 
-	for (; event; event = load_acquire(&event->next_with_program))
-		accepted &= bpf_run(event->program, &trigger);
+	for (const struct trace_event *event = load_acquire(&users->with_programs); event;
+	     event = load_acquire(&event->next_with_program))
+		accepted &= bpf_run(event->program, hit, tracepoint->in_syscall);
 	return accepted;
 }
 
-static bool event_accepts(const struct perf_event *event, const struct trace_hit *hit)
+static bool event_accepts(const struct perf_event *event, const struct perf_sample *hit)
 {
 	const struct trace_event *traced = event->pmu_data;
 	const struct trace_filter *filter = load_acquire(&traced->filter);
 
 	if (event->exclude_kernel && !user_mode(hit->regs))
 		return false;
-	return !filter || trace_filter_accepts(filter, hit->record, cpu_id(), current->comm);
+	return !filter || trace_filter_accepts(filter, hit->raw, cpu_id(), current->comm);
 }
 
-void trace_submit(const struct tracepoint *tracepoint, const struct trace_hit *hit)
+void trace_submit(const struct tracepoint *tracepoint, struct perf_sample *hit, u64 count)
 {
 	struct trace_users *users = load_acquire(&tracepoint->users);
-	const struct trace_event *programs;
 	struct perf_member *member;
-	struct perf_sample sample;
+	struct perf_list *running;
 
 	if (unlikely(!users))
 		return;
-	*hit->record = (struct trace_header){ .id = tracepoint->id, .tid = current->tid };
-
-	programs = IS_ENABLED(CONFIG_BPF) ? load_acquire(&users->with_programs) : NULL;
-	if (programs && !programs_accept(tracepoint, programs, hit))
+	*(struct trace_header *)hit->raw =
+		(struct trace_header){ .id = tracepoint->id, .tid = current->tid };
+	if (IS_ENABLED(CONFIG_BPF) && !programs_accept(tracepoint, users, hit))
 		return;
 
-	sample = (struct perf_sample){ .regs = hit->regs,
-				       .raw = hit->record,
-				       .raw_size = hit->size };
-	perf_for_each(member, &users->running[cpu_id()].members, listener)
+	running = &users->running[cpu_id()].members;
+	perf_for_each(member, running, listener)
 		if (event_accepts(member->event, hit))
-			perf_member_hit(member, hit->count, &sample);
+			perf_member_hit(member, count, hit);
 	perf_hits_done();
 }
 

@@ -59,55 +59,67 @@ static struct tracepoint raw_exit = {
 	.in_syscall = true,
 };
 
-/* All zeroes for a call that does not exist. */
-static struct tracepoint enters[NR_SYSCALLS], exits[NR_SYSCALLS];
+/* All zeroes for a call that does not exist. The last stands for all higher numbers. */
+static struct tracepoint enters[NR_SYSCALLS + 1], exits[NR_SYSCALLS + 1];
 
 /* As on Linux, only the call's own tracepoint counts as user mode. */
 static __noinline void submit_raw(struct tracepoint *raw, struct syscall_record *record)
 {
-	struct pt_regs *regs = trace_caller_regs(__builtin_frame_address(0));
+	struct perf_sample hit = { trace_caller_regs(__builtin_frame_address(0)), .raw = record,
+				   .raw_size = raw->size };
 
-	trace_submit(raw, &(struct trace_hit){ &record->header, raw->size, 1, regs });
+	trace_submit(raw, &hit, 1);
 }
 
 static __always_inline void submit(struct tracepoint *raw, struct tracepoint *per_call,
 				   struct syscall_record *record, struct pt_regs *regs)
 {
+	struct perf_sample hit = { regs, .raw = record, .raw_size = per_call->size };
+
 	guard(irqsave)();
 	if (READ_ONCE(raw->users))
 		submit_raw(raw, record);
-	if (per_call)
-		trace_submit(per_call,
-			     &(struct trace_hit){ &record->header, per_call->size, 1, regs });
+	trace_submit(per_call, &hit, 1);
 }
 
-static struct tracepoint *if_used(struct tracepoint *table, unsigned long number)
+static unsigned int index_of(long number)
 {
-	return number < NR_SYSCALLS && READ_ONCE(table[number].users) ? &table[number] : NULL;
+	return min((unsigned int)number, (unsigned int)NR_SYSCALLS);
 }
 
-void trace_sys_enter(struct pt_regs *regs)
+static __noinline void fire_enter(struct tracepoint *per_call, struct pt_regs *regs)
 {
-	struct tracepoint *per_call = if_used(enters, (u32)regs->syscall);
 	struct syscall_record record;
 
-	if (!per_call && !READ_ONCE(raw_enter.users))
-		return;
 	record.number = (int)regs->syscall;
 	memcpy(record.values, regs->regs, sizeof(record.values));
 	submit(&raw_enter, per_call, &record, regs);
 }
 
-void trace_sys_exit(struct pt_regs *regs, long number, long result)
+static __noinline void fire_exit(struct tracepoint *per_call, struct pt_regs *regs, long number,
+				 long result)
 {
-	struct tracepoint *per_call = if_used(exits, number);
 	struct syscall_record record;
 
-	if (!per_call && !READ_ONCE(raw_exit.users))
-		return;
-	record.number = (int)number;
+	record.number = number;
 	record.values[0] = result;
 	submit(&raw_exit, per_call, &record, regs);
+}
+
+void trace_sys_enter(struct pt_regs *regs)
+{
+	struct tracepoint *per_call = &enters[index_of(regs->syscall)];
+
+	if (READ_ONCE(per_call->users) || READ_ONCE(raw_enter.users))
+		fire_enter(per_call, regs);
+}
+
+void trace_sys_exit(struct pt_regs *regs, long number, long result)
+{
+	struct tracepoint *per_call = &exits[index_of(number)];
+
+	if (READ_ONCE(per_call->users) || READ_ONCE(raw_exit.users))
+		fire_exit(per_call, regs, number, result);
 }
 
 static void *must_allocate(size_t size)

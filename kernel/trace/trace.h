@@ -10,6 +10,7 @@
  */
 #pragma once
 
+#include <perf/pmu.h>
 #include <tally/tracepoints.h>
 
 #include "filter.h"
@@ -23,14 +24,7 @@ void trace_register_events(void);
 void trace_register_syscalls(void);
 void tracefs_init(void);
 
-struct trace_hit {
-	struct trace_header *record; /* trace_submit() fills in the header */
-	u32 size;
-	u64 count;
-	struct pt_regs *regs;
-};
-
-/* With interrupts masked. */
-void trace_submit(const struct tracepoint *tracepoint, const struct trace_hit *hit);
+/* With interrupts masked. The raw data of @hit is a record whose header is filled in here. */
+void trace_submit(const struct tracepoint *tracepoint, struct perf_sample *hit, u64 count);
 /* Likewise: registers for a hit, which show the caller of the function whose @frame this is. */
 struct pt_regs *trace_caller_regs(const u64 *frame);

@@ -119,7 +119,14 @@ static const struct gen_node header_files[] = {
 	{},
 };
 
+static int store_marker(const char *text, void *data)
+{
+	trace_print(text);
+	return 0;
+}
+
 static const struct gen_node root_files[] = {
+	{ "trace_marker", .mode = 0200, .store = store_marker },
 	{ "events", .children = header_files, .list = list_systems },
 	{ "printk_formats", .text = "" },
 	{ "saved_cmdlines", .text = "" },

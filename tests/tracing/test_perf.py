@@ -56,14 +56,16 @@ class Perf(Case):
 
     def test_script_parses_every_format(self):
         result = self.shell("perf record -qo data -a -m 1024 -e '*:*' sh -c "
-                            "'usleep 1000; trap : USR1; kill -USR1 $$'; perf script -i data")
+                            "'usleep 1000; trap : USR1; kill -USR1 $$;"
+                            "echo hello >/sys/kernel/tracing/trace_marker'; perf script -i data")
         self.assertNotRegex(result.err, r"(?m)^(?!tally:).")
         self.assertNotIn("FAILED TO PARSE", result.out)
         for text in (r"prev_comm=\w+ prev_pid=\d+ prev_prio=120 prev_state=S ==> next_comm=",
                      r"sched_process_exec: filename=\S+ pid=\d+ old_pid=\d+",
                      r"signal_deliver: sig=10 errno=0 code=0 sa_handler=\w+",
                      r"sys_enter_kill: pid: 0x\w+, sig: 0x0000000a",
-                     r"sys_enter: NR 129 \(\w+, a, ", r"irq_handler_exit: irq=\d+ ret=handled"):
+                     r"sys_enter: NR 129 \(\w+, a, ", r"irq_handler_exit: irq=\d+ ret=handled",
+                     r"ftrace:print: hello"):
             self.assertRegex(result.out, text)
 
     def test_the_self_tests_for_these_events_pass(self):

@@ -30,6 +30,6 @@ DEFINE_FREE(bpf_program_put, struct bpf_program *)
 
 /*
  * Runs @program with interrupts masked. Its context is the raw data of @hit, and the records that
- * it sends show the registers of @hit. False if it returned 0 or did not finish.
+ * it sends show the registers of @hit. Returns its result, or 0 if it did not finish.
  */
-bool bpf_run(const struct bpf_program *program, const struct perf_sample *hit, bool in_syscall);
+u32 bpf_run(const struct bpf_program *program, const struct perf_sample *hit, bool in_syscall);

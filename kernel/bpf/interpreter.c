@@ -130,7 +130,7 @@ static const struct bpf_insn *pop_frame(struct bpf_vm *vm)
 	} while (0)
 
 /* Runs the program that starts at @insn, and returns its result. */
-u64 bpf_interpret(struct bpf_vm *vm, const struct bpf_insn *insn)
+u32 bpf_interpret(struct bpf_vm *vm, const struct bpf_insn *insn)
 {
 	static const void *const labels[256] = {
 #define OPCODE(label, opcode, ...) [opcode] = &&label,

@@ -20,22 +20,10 @@
 
 static struct bpf_runner runners[NR_CPUS];
 
-static bool is_resting(struct bpf_runner *runner)
+static __always_inline u32 run(struct bpf_runner *runner, const struct bpf_program *program,
+			       const struct perf_sample *hit)
 {
-	if (unlikely(runner->rest_until) && ktime_get() >= runner->rest_until)
-		runner->rest_until = 0;
-	return runner->rest_until;
-}
-
-bool bpf_run(const struct bpf_program *program, const struct perf_sample *hit, bool in_syscall)
-{
-	struct bpf_runner *runner = &runners[cpu_id()];
 	struct bpf_vm *vm = &runner->vm;
-	u32 result;
-	long steps;
-
-	if (!in_syscall && is_resting(runner))
-		return false;
 
 	runner->regs = hit->regs;
 	vm->context.base = (void *)hit->raw;
@@ -43,12 +31,29 @@ bool bpf_run(const struct bpf_program *program, const struct perf_sample *hit, b
 	vm->context.element_size = hit->raw_size;
 	vm->maps = program->maps;
 	vm->nr_maps = program->nr_maps;
-	result = bpf_interpret(vm, program->insns);
+	return bpf_interpret(vm, program->insns);
+}
 
-	steps = BPF_MAX_STEPS - vm->steps_left;
-	if (!in_syscall && unlikely(steps > LONG_RUN_STEPS))
-		runner->rest_until = ktime_get() + steps * REST_NS_PER_STEP;
+static __noinline u32 run_unless_resting(struct bpf_runner *runner,
+					 const struct bpf_program *program,
+					 const struct perf_sample *hit)
+{
+	u32 result;
+	long steps;
+
+	if (unlikely(runner->rest_until) && ktime_get() < runner->rest_until)
+		return 0;
+	result = run(runner, program, hit);
+	steps = BPF_MAX_STEPS - runner->vm.steps_left;
+	runner->rest_until = steps > LONG_RUN_STEPS ? ktime_get() + steps * REST_NS_PER_STEP : 0;
 	return result;
+}
+
+u32 bpf_run(const struct bpf_program *program, const struct perf_sample *hit, bool in_syscall)
+{
+	struct bpf_runner *runner = &runners[cpu_id()];
+
+	return in_syscall ? run(runner, program, hit) : run_unless_resting(runner, program, hit);
 }
 
 /* A perf_event program, as the filter of its event's overflows. */
@@ -60,6 +65,7 @@ struct overflow_program {
 static bool run_on_overflow(struct perf_filter *filter, struct perf_event *event,
 			    struct perf_sample *sample)
 {
+	struct overflow_program *attached = container_of(filter, struct overflow_program, filter);
 	struct bpf_perf_event_data data = { .sample_period = sample->period, .addr = sample->addr };
 	struct perf_sample hit = { .regs = sample->regs, .raw = &data, .raw_size = sizeof(data) };
 	struct bpf_runner *runner = &runners[cpu_id()];
@@ -68,8 +74,7 @@ static bool run_on_overflow(struct perf_filter *filter, struct perf_event *event
 	if (sample->regs)
 		memcpy(data.regs, sample->regs, sizeof(data.regs));
 	runner->event = event;
-	accepted = bpf_run(container_of(filter, struct overflow_program, filter)->program, &hit,
-			   false);
+	accepted = run_unless_resting(runner, attached->program, &hit);
 	runner->event = NULL;
 	return accepted;
 }

@@ -79,7 +79,7 @@ struct bpf_verdict {
 };
 
 int bpf_check(const struct bpf_insn *insns, u32 len, u16 *scratch, struct bpf_verdict *verdict);
-u64 bpf_interpret(struct bpf_vm *vm, const struct bpf_insn *insn);
+u32 bpf_interpret(struct bpf_vm *vm, const struct bpf_insn *insn);
 
 static inline u64 bpf_address(unsigned int region, u32 element, u32 offset)
 {

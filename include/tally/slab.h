@@ -16,11 +16,19 @@ void kfree(const void *object);
 
 DEFINE_FREE(kfree, void *)
 
-static inline void *kzalloc(size_t size)
+/* A structure is zeroed in line, so that the compiler can drop what its owner then overwrites. */
+static __always_inline void *kzalloc(size_t size)
 {
-	void *object = kmalloc(size);
+	u64 *words = kmalloc(size);
 
-	return object ? __builtin_memset(object, 0, size) : NULL;
+	if (!words)
+		return NULL;
+	if (!__builtin_constant_p(size) || size % sizeof(*words) || size > 64 * sizeof(*words))
+		return __builtin_memset(words, 0, size);
+#pragma GCC unroll 64
+	for (size_t i = 0; i < size / sizeof(*words); i++)
+		words[i] = 0;
+	return words;
 }
 
 static inline void *kcalloc(size_t count, size_t size)

@@ -174,10 +174,26 @@ TEST(a_copy_into_a_hole_stops_at_the_exact_byte, .on = ICOUNT | A57)
 	char *end = map_pages(1, RW, PRIVATE) + PAGE;
 	int fd = file_of_pages("file", 1);
 
-	for (long room = 1; room < 200; room += 7) {
+	for (long room = 1; room < 900; room += 13) {
 		memset(end - room, 0, room);
 		CHECK_EQ(pread(fd, end - room, 1000, 0), room);
 		CHECK_EQ(end[-room] + end[-1], 2 * 'a');
+	}
+}
+
+TEST(copies_of_every_size_move_exactly_their_bytes, .on = ICOUNT | A57)
+{
+	static char from[700], to[700];
+	int fd = file_of_pages("file", 0);
+
+	for (size_t i = 0; i < sizeof(from); i++)
+		from[i] = (char)(1 + i % 251);
+	for (size_t size = 0; size < 600; size++) {
+		memset(to, 0, sizeof(to));
+		CHECK_EQ(pwrite(fd, from + size % 9, size, 0), size);
+		CHECK_EQ(pread(fd, to + 1, size, 0), size);
+		CHECK_EQ(memcmp(to + 1, from + size % 9, size), 0);
+		CHECK_EQ(to[0] | to[1 + size], 0);
 	}
 }
 

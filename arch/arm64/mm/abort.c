@@ -20,11 +20,16 @@
 
 DECLARE_SECTION(const struct exception_entry, ex_table);
 
+static unsigned long target(const s32 *distance)
+{
+	return (unsigned long)distance + *distance;
+}
+
 static unsigned long find_fixup(unsigned long pc)
 {
 	for_each_in_section(entry, ex_table)
-		if ((unsigned long)&entry->access + entry->access == pc)
-			return (unsigned long)&entry->fixup + entry->fixup;
+		if (pc < target(&entry->end) && pc >= target(&entry->start))
+			return target(&entry->fixup);
 	return 0;
 }
 

@@ -2,9 +2,10 @@
 /*
  * Copies of pages and of user memory.
  *
- * A user copy moves blocks of 64 bytes with LDP and STP, which are privileged: it checks the range
- * first and lifts PAN only meanwhile. What is left, or follows a fault, goes by unprivileged words
- * and then bytes, so the count of bytes left undone is exact.
+ * A user copy moves blocks of 256 bytes with LDP and STP, which are privileged: it checks the range
+ * first and lifts PAN only meanwhile. The rest goes by unprivileged words, in one piece for each bit
+ * of the size. A piece that faults is done again by words and then bytes, so that the count of
+ * bytes left undone is exact.
  */
 #include <asm/memory.h>
 
@@ -21,14 +22,18 @@
 	.size	\name, . - \name
 	.endm
 
-/* Goes on at @fixup if @instruction faults. See struct exception_entry. */
+/* See struct exception_entry. */
+	.macro	may_fault start, end, fixup
+	.pushsection ex_table, "a"
+	.balign	4
+	.long	\start - ., \end - ., \fixup - .
+	.popsection
+	.endm
+
 	.macro	user fixup, instruction:vararg
 .Laccess\@:
 	\instruction
-	.pushsection ex_table, "a"
-	.balign	4
-	.long	.Laccess\@ - ., \fixup - .
-	.popsection
+	may_fault .Laccess\@, .Laccess\@ + 4, \fixup
 	.endm
 
 	.macro	kernel fixup, instruction:vararg
@@ -47,62 +52,102 @@
 	ldrb	w15, [x15, :lo12:cpu_has_pan]
 	.endm
 
-/* x0 = to, x1 = from, x2 = size. @pointer is whichever of x0 and x1 is the user's. */
-	.macro	copy_user pointer, from, load, load_byte, to, store, store_byte
-	cmp	x2, #64
-	b.lo	4f
-	add	x3, \pointer, x2
-	sub	x3, x3, #1
-	orr	x3, x3, \pointer
-	orr	x3, x3, x2
-	tst	x3, #~(USER_END - 1)
-	b.ne	4f
+/* Three ways to move the 16 bytes at @offset. */
+	.macro	pair_privileged offset
+	ldp	x3, x4, [x1, #\offset]
+	stp	x3, x4, [x0, #\offset]
+	.endm
 
+	.macro	pair_from_user offset
+	ldtr	x3, [x1, #\offset]
+	ldtr	x4, [x1, #\offset + 8]
+	stp	x3, x4, [x0, #\offset]
+	.endm
+
+	.macro	pair_to_user offset
+	ldp	x3, x4, [x1, #\offset]
+	sttr	x3, [x0, #\offset]
+	sttr	x4, [x0, #\offset + 8]
+	.endm
+
+	.macro	advance size
+	add	x0, x0, #\size
+	add	x1, x1, #\size
+	.endm
+
+	.macro	piece pair, size
+	.set	.Loffset, 0
+	.rept	\size / 16
+	\pair	.Loffset
+	.set	.Loffset, .Loffset + 16
+	.endr
+	advance	\size
+	.endm
+
+/* x0 = to, x1 = from, x2 = size. @pointer is whichever of x0 and x1 is the user's; x14 is its end. */
+	.macro	copy_user pointer, pair, from, load, load_byte, to, store, store_byte
+	add	x14, \pointer, x2
+	tst	x2, #~255
+	b.ne	10f
+
+	/* Less than a block. */
+1:	.irp	bit, 7, 6, 5, 4
+	tbz	x2, #\bit, 2f
+	piece	\pair, (1 << \bit)
+2:
+	.endr
+	tbz	x2, #3, 3f
+	\load	x3, [x1]
+	\store	x3, [x0]
+	advance	8
+3:	may_fault 1b, 3b, 21f
+	ands	x2, x2, #7
+	b.eq	5f
+4:	\from	5f, \load_byte w3, [x1]
+	\to	5f, \store_byte w3, [x0]
+	advance	1
+	subs	x2, x2, #1
+	b.ne	4b
+5:	mov	x0, x2
+	ret
+
+	/* Whole blocks, unless the range leaves user space. */
+10:	sub	x13, x14, #1
+	orr	x13, x13, \pointer
+	orr	x13, x13, x2
+	tst	x13, #~(USER_END - 1)
+	b.ne	21f
 	load_cpu_has_pan
 	set_pan	0
-	add	x14, x1, x2
-	sub	x13, x14, #64
-1:	\from	2f, ldp x3, x4, [x1]
-	\from	2f, ldp x5, x6, [x1, #16]
-	\from	2f, ldp x7, x8, [x1, #32]
-	\from	2f, ldp x9, x10, [x1, #48]
-	\to	2f, stp x5, x6, [x0, #16]
-	\to	2f, stp x7, x8, [x0, #32]
-	\to	2f, stp x9, x10, [x0, #48]
-	\to	2f, stp x3, x4, [x0], #64
-	add	x1, x1, #64
-	cmp	x1, x13
-	b.ls	1b
-2:	set_pan	1
-	sub	x2, x14, x1
-	b	4f
+	sub	x13, x14, #256
+11:	piece	pair_privileged, 256
+12:	may_fault 11b, 12b, 20f
+	cmp	\pointer, x13
+	b.ls	11b
+	set_pan	1
+	b	1b
 
-3:	\from	5f, \load x3, [x1]
-	\to	5f, \store x3, [x0]
-	add	x0, x0, #8
-	add	x1, x1, #8
-4:	subs	x2, x2, #8
-	b.hs	3b
-5:	adds	x2, x2, #8
-	b.eq	7f
-6:	\from	7f, \load_byte w3, [x1]
-	\to	7f, \store_byte w3, [x0]
-	add	x0, x0, #1
-	add	x1, x1, #1
-	subs	x2, x2, #1
-	b.ne	6b
-7:	mov	x0, x2
-	ret
+	/* Word by word, up to the fault. */
+20:	set_pan	1
+21:	sub	x2, x14, \pointer
+22:	cbz	x2, 5b
+	cmp	x2, #8
+	b.lo	4b
+	\from	4b, \load x3, [x1]
+	\to	4b, \store x3, [x0]
+	advance	8
+	sub	x2, x2, #8
+	b	22b
 	.endm
 
 	.text
 
 function raw_copy_from_user
-	copy_user x1, user, ldtr, ldtrb, kernel, str, strb
+	copy_user x1, pair_from_user, user, ldtr, ldtrb, kernel, str, strb
 end raw_copy_from_user
 
 function raw_copy_to_user
-	copy_user x0, kernel, ldr, ldrb, user, sttr, sttrb
+	copy_user x0, pair_to_user, kernel, ldr, ldrb, user, sttr, sttrb
 end raw_copy_to_user
 
 /* int cmpxchg_user_word(u32 __user *address, u32 old, u32 new, u32 *found), after a range check */
@@ -145,18 +190,7 @@ end clear_page
 
 function copy_page
 	add	x2, x1, #PAGE_SIZE
-1:	.irp	offset, 0, 64, 128, 192
-	ldp	x3, x4, [x1, #\offset]
-	ldp	x5, x6, [x1, #\offset + 16]
-	ldp	x7, x8, [x1, #\offset + 32]
-	ldp	x9, x10, [x1, #\offset + 48]
-	stp	x3, x4, [x0, #\offset]
-	stp	x5, x6, [x0, #\offset + 16]
-	stp	x7, x8, [x0, #\offset + 32]
-	stp	x9, x10, [x0, #\offset + 48]
-	.endr
-	add	x0, x0, #256
-	add	x1, x1, #256
+1:	piece	pair_privileged, 256
 	cmp	x1, x2
 	b.ne	1b
 	ret

@@ -85,13 +85,14 @@ size_t copy_from_kernel_nofault(void *to, const void *from, size_t size)
 	guard(irqsave)();
 	for (size_t done = 0; done < size; done++) {
 		const u8 *address = (const u8 *)from + done;
-		int error = -EFAULT;
-		u64 byte = 0, *value = &byte;
+		int error = 0;
+		u8 byte;
 
 		if ((!done || IS_ALIGNED((unsigned long)address, PAGE_SIZE)) &&
 		    !is_kernel_memory(address))
 			return done;
-		TRY_LOAD("ldrb %w[value]"); /* another CPU may unmap it meanwhile */
+		/* Another CPU may unmap it meanwhile. */
+		TRY_LOAD("ldrb %w0", byte, address, error);
 		if (error)
 			return done;
 		((u8 *)to)[done] = byte;

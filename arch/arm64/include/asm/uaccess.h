@@ -11,68 +11,69 @@
 #include <tally/errno.h>
 #include <tally/types.h>
 
-/* Each field is the distance from itself to the instruction. */
+/* Faults from @start up to @end go on at @fixup. Each field is a distance from itself. */
 struct exception_entry {
-	s32 access, fixup;
+	s32 start, end, fixup;
 };
 
-#define EXCEPTION_ENTRY(access, fixup)            \
-	".pushsection ex_table, \"a\"\n"          \
-	".balign 4\n"                             \
-	".long " #access " - ., " #fixup " - .\n" \
-	".popsection\n"
+/* clang-format off */
+#define MAY_FAULT(instruction, fixup)				\
+	"1:	" instruction "\n"				\
+	"2:	.pushsection ex_table, \"a\"\n"			\
+	"	.balign	4\n"					\
+	"	.long	1b - ., 2b - ., " fixup " - .\n"	\
+	"	.popsection\n"
 
-/* A fault skips the instruction that clears the error. */
-#define TRY_ACCESS(instruction) \
-	"1:	" instruction "\n	mov	%w[error], #0\n2:\n" EXCEPTION_ENTRY(1b, 2b)
+/* Not an asm goto: gcc before 12.4 miscompiles those that have outputs. */
+#define TRY_LOAD(instruction, value, address, error)				\
+	asm volatile(MAY_FAULT(instruction ", [%2]", "3f")			\
+		     "	.pushsection .text.fixup, \"ax\"\n"			\
+		     "3:	mov	%x0, #0\n"				\
+		     "	mov	%w1, %3\n"					\
+		     "	b	2b\n"						\
+		     "	.popsection\n"						\
+		     : "=r"(value), "+r"(error) : "r"(address), "i"(-EFAULT) : "memory")
 
-#define TRY_LOAD(instruction)                                    \
-	asm volatile(TRY_ACCESS(instruction ", [%[address]]")    \
-		     : [error] "+r"(error), [value] "+r"(*value) \
-		     : [address] "r"(address)                    \
-		     : "memory")
-
-#define TRY_STORE(instruction)                                     \
-	asm volatile(TRY_ACCESS(instruction ", [%[address]]")      \
-		     : [error] "+r"(error)                         \
-		     : [value] "rZ"(value), [address] "r"(address) \
-		     : "memory")
+#define TRY_STORE(instruction, value, address, label)				\
+	asm goto(MAY_FAULT(instruction ", [%1]", "%l2")				\
+		 : : "rZ"(value), "r"(address) : "memory" : label)
+/* clang-format on */
 
 static __always_inline int load_user(u64 *value, const void __user *address, size_t size)
 {
-	int error = -EFAULT;
+	int error = 0;
 
 	if (size == 1)
-		TRY_LOAD("ldtrb %w[value]");
+		TRY_LOAD("ldtrb %w0", *value, address, error);
 	else if (size == 2)
-		TRY_LOAD("ldtrh %w[value]");
+		TRY_LOAD("ldtrh %w0", *value, address, error);
 	else if (size == 4)
-		TRY_LOAD("ldtr %w[value]");
+		TRY_LOAD("ldtr %w0", *value, address, error);
 	else
-		TRY_LOAD("ldtr %x[value]");
+		TRY_LOAD("ldtr %x0", *value, address, error);
 	return error;
 }
 
 static __always_inline int store_user(u64 value, void __user *address, size_t size)
 {
-	int error = -EFAULT;
-
 	if (size == 1)
-		TRY_STORE("sttrb %w[value]");
+		TRY_STORE("sttrb %w0", value, address, fault);
 	else if (size == 2)
-		TRY_STORE("sttrh %w[value]");
+		TRY_STORE("sttrh %w0", value, address, fault);
 	else if (size == 4)
-		TRY_STORE("sttr %w[value]");
+		TRY_STORE("sttr %w0", value, address, fault);
 	else
-		TRY_STORE("sttr %x[value]");
-	return error;
+		TRY_STORE("sttr %x0", value, address, fault);
+	return 0;
+fault:
+	return -EFAULT;
 }
 
 /* After a fault the variable is 0. */
 #define get_user(variable, pointer)                                            \
 	({                                                                     \
 		_Static_assert(sizeof(*(pointer)) <= 8, "use a copy");         \
-		u64 loaded_ = 0;                                               \
+		u64 loaded_;                                                   \
 		int error_ = load_user(&loaded_, pointer, sizeof(*(pointer))); \
 		(variable) = (__force __typeof__(*(pointer)))loaded_;          \
 		error_;                                                        \

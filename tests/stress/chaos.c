@@ -1,0 +1,268 @@
+// SPDX-License-Identifier: MIT
+/*
+ * "chaos SEED CALLS SECONDS": random system calls, sound and not, until it has made that many and
+ * run that long. The kernel must live, and end up holding no more memory than before.
+ *
+ * Each of several lanes starts one short-lived worker after another, as root or as a user, and
+ * kills it with all that it has started. A seed fixes each worker's choices, but not how the
+ * workers interleave. A worker may well die of its own calls.
+ */
+#include "chaos.h"
+#include "ledger.h"
+
+#include <err.h>
+#include <fcntl.h>
+#include <setjmp.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/prctl.h>
+#include <sys/time.h>
+#include <sys/wait.h>
+#include <time.h>
+
+#define LANES		 4
+#define CALLS_PER_WORKER 400
+#define WORKER_SECONDS	 2
+#define POOL_SIZE	 8
+#define MAX_ACTIONS	 64
+
+extern const struct action __start_actions[], __stop_actions[];
+
+static struct score {
+	long calls;
+	struct {
+		long made, succeeded;
+	} of[MAX_ACTIONS];
+} * score;
+
+__thread int generation;
+static __thread uint64_t state;
+static __thread sigjmp_buf *volatile recovery;
+static int pools[NR_POOLS][POOL_SIZE];
+static unsigned int pool_count[NR_POOLS];
+
+uint64_t random_word(void)
+{
+	uint64_t word = state += 0x9e3779b97f4a7c15;
+
+	word = (word ^ word >> 32) * 0xd6e8feb86659fd93;
+	word = (word ^ word >> 32) * 0xd6e8feb86659fd93;
+	return word ^ word >> 32;
+}
+
+unsigned long below(unsigned long limit)
+{
+	return random_word() % limit;
+}
+
+bool one_in(unsigned long n)
+{
+	return !below(n);
+}
+
+uint64_t awkward_number(void)
+{
+	return ONE_OF(0, below(4), below(70), below(5000), (1UL << below(64)) + below(3) - 1,
+		      -below(4), random_word());
+}
+
+void maybe_corrupt(void *bytes, size_t size, unsigned long n)
+{
+	if (one_in(n))
+		((uint8_t *)bytes)[below(size)] ^= ONE_OF(1 << below(8), below(256));
+}
+
+long remember(enum pool pool, long value)
+{
+	if (value > 0)
+		pools[pool][pool_count[pool]++ % POOL_SIZE] = (int)value;
+	return value;
+}
+
+int recall(enum pool pool)
+{
+	unsigned int count = pool_count[pool];
+
+	return count ? pools[pool][below(count < POOL_SIZE ? count : POOL_SIZE)] : 0;
+}
+
+int any_descriptor(void)
+{
+	return one_in(20) ? (int)awkward_number()
+			  : recall(ONE_OF(EVENTS, EVENTS, MAPS, PROGRAMS, FILES, FILES));
+}
+
+char *arena_page(void)
+{
+	return ARENA + below(ARENA_PAGES) * PAGE;
+}
+
+size_t arena_length(const char *start)
+{
+	size_t room = ARENA + ARENA_PAGES * PAGE - start;
+	size_t length = ONE_OF(PAGE, below(8) * PAGE, below(40 * PAGE));
+
+	return length < room ? length : room;
+}
+
+void *any_pointer(void)
+{
+	char *scratch = ARENA - 4 * PAGE;
+
+	if (one_in(20))
+		return (void *)ONE_OF(0, 8, -PAGE, (1L << 48) + 8, 0xffff800080000000);
+	return one_in(3) ? arena_page() + ONE_OF(0, PAGE - below(64)) : scratch + 8 * below(64);
+}
+
+static void on_fault(int signal)
+{
+	if (!recovery)
+		_exit(0);
+	siglongjmp(*recovery, signal);
+}
+
+static void on_signal(int signal)
+{
+	(void)signal;
+}
+
+bool touch(void *address, bool write)
+{
+	sigjmp_buf here;
+
+	if (sigsetjmp(here, 0)) {
+		recovery = NULL;
+		return false;
+	}
+	recovery = &here;
+	if (write)
+		*(volatile uint64_t *)address = awkward_number();
+	else
+		(void)*(volatile uint64_t *)address;
+	recovery = NULL;
+	return true;
+}
+
+static const struct action *choose_action(void)
+{
+	const struct action *action;
+	long total = 0, ticket;
+
+	for (action = __start_actions; action < __stop_actions; action++)
+		total += action->weight;
+	ticket = (long)below(total);
+	for (action = __start_actions; ticket >= action->weight; action++)
+		ticket -= action->weight;
+	return action;
+}
+
+void act(uint64_t seed, long count)
+{
+	/* The alarms end any call that blocks. */
+	const struct itimerval alarms = { { 0, 10000 }, { 0, 10000 } };
+
+	state = seed;
+	setitimer(ITIMER_REAL, &alarms, NULL);
+	while (count--) {
+		const struct action *action = choose_action();
+		long index = action - __start_actions;
+
+		__atomic_add_fetch(&score->calls, 1, __ATOMIC_RELAXED);
+		__atomic_add_fetch(&score->of[index].made, 1, __ATOMIC_RELAXED);
+		if (action->run() != -1)
+			__atomic_add_fetch(&score->of[index].succeeded, 1, __ATOMIC_RELAXED);
+	}
+}
+
+static _Noreturn void work(uint64_t seed, bool as_user)
+{
+	int null = open("/dev/null", O_RDWR);
+
+	for (int signal = 1; signal < NSIG; signal++) {
+		struct sigaction action = { .sa_handler = on_signal };
+
+		if (signal == SIGSEGV || signal == SIGBUS)
+			action = (struct sigaction){ .sa_handler = on_fault,
+						     .sa_flags = SA_NODEFER };
+		sigaction(signal, &action, NULL);
+	}
+	if (setpgid(0, 0) || (as_user && setuid(1000)) || prctl(PR_SET_DUMPABLE, 1) ||
+	    mmap(ARENA - 4 * PAGE, (ARENA_PAGES / 2 + 4) * PAGE, RW,
+		 MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED, -1, 0) == MAP_FAILED)
+		err(1, "starting a worker");
+	for (int fd = 0; fd <= STDERR_FILENO; fd++)
+		dup2(null, fd);
+	act(seed, CALLS_PER_WORKER);
+	_exit(0);
+}
+
+static void run_worker(uint64_t seed, bool as_user)
+{
+	pid_t worker = fork();
+
+	if (worker < 0)
+		err(1, "fork");
+	if (!worker)
+		work(seed, as_user);
+	setpgid(worker, worker);
+	alarm(WORKER_SECONDS);
+	waitid(P_PID, worker, &(siginfo_t){ 0 }, WEXITED | WNOWAIT);
+	alarm(0);
+	kill(-worker, SIGKILL);
+	while (waitpid(-1, NULL, __WALL) > 0)
+		;
+}
+
+static _Noreturn void run_lane(uint64_t seed, long calls, time_t until)
+{
+	sigaction(SIGALRM, &(struct sigaction){ .sa_handler = on_signal }, NULL);
+	/* Workers open events on their lane too. */
+	sigaction(SIGTRAP, &(struct sigaction){ .sa_handler = on_signal, .sa_flags = SA_RESTART },
+		  NULL);
+	prctl(PR_SET_CHILD_SUBREAPER, 1);
+	state = seed;
+	while (__atomic_load_n(&score->calls, __ATOMIC_RELAXED) < calls || time(NULL) < until)
+		run_worker(random_word(), one_in(3));
+	_exit(0);
+}
+
+static void run_lanes(long calls, time_t until)
+{
+	int status;
+
+	for (int lane = 0; lane < LANES; lane++) {
+		uint64_t seed = random_word();
+
+		if (!fork())
+			run_lane(seed, calls, until);
+	}
+	while (wait(&status) > 0)
+		if (status)
+			errx(1, "a lane ended with status %#x", status);
+}
+
+int main(int argc, char **argv)
+{
+	struct ledger before;
+
+	if (argc == 1)
+		return 0; /* a worker's exec */
+	if (argc != 4 || __stop_actions - __start_actions > MAX_ACTIONS)
+		errx(2, "usage: chaos SEED CALLS SECONDS");
+	state = strtoull(argv[1], NULL, 0);
+	score = mmap(NULL, sizeof(*score), RW, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+	if (score == MAP_FAILED || chdir("/tmp"))
+		err(1, "setting up");
+	write_setting("/proc/sys/kernel/perf_event_explain", "0");
+	ledger_init();
+
+	before = ledger_now();
+	run_lanes(strtol(argv[2], NULL, 0), time(NULL) + strtol(argv[3], NULL, 0));
+	for (const struct action *action = __start_actions; action < __stop_actions; action++)
+		printf("%s: %ld of %ld\n", action->name,
+		       score->of[action - __start_actions].succeeded,
+		       score->of[action - __start_actions].made);
+	printf("%ld calls\n", score->calls);
+	return !ledger_is_back_to(before);
+}

@@ -1,0 +1,257 @@
+// SPDX-License-Identifier: MIT
+/*
+ * Makes each allocation of a call fail in turn, on a kernel with CONFIG_FAIL_ALLOCATION. The call
+ * must give ENOMEM or succeed, leak nothing, and leave the caller's events as they were.
+ *
+ * "fail_each CALL..." prints how many allocations each has, and how many of them gave ENOMEM.
+ */
+#include "ledger.h"
+
+#include <elf.h>
+#include <err.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <linux/bpf.h>
+#include <linux/perf_event.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/epoll.h>
+#include <sys/ioctl.h>
+#include <sys/mman.h>
+#include <sys/sendfile.h>
+#include <sys/socket.h>
+#include <sys/syscall.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#define PAGE	 4096L
+#define RW	 (PROT_READ | PROT_WRITE)
+#define FAIL_NTH "/proc/sys/vm/fail_nth"
+
+/* How the process of one attempt exits. 1 is a failed check. */
+enum outcome {
+	REFUSED = 10,
+	COMPLETED
+};
+
+static int stopped_event, running_event;
+static char *memory;
+
+static long open_event(int type, int config, int group, bool inherit)
+{
+	struct perf_event_attr attr = {
+		.size = sizeof(attr), .type = type, .config = config, .inherit = inherit
+	};
+
+	return syscall(SYS_perf_event_open, &attr, 0, -1, group, 0);
+}
+
+static long call_open(void)
+{
+	return open_event(PERF_TYPE_HARDWARE, PERF_COUNT_HW_CPU_CYCLES, running_event, true);
+}
+
+static long call_open_sampler(void)
+{
+	struct perf_event_attr attr = {
+		.size = sizeof(attr),
+		.sample_period = 1000000,
+		.mmap = 1,
+		.task = 1,
+		.sample_type = PERF_SAMPLE_IP | PERF_SAMPLE_CALLCHAIN,
+	};
+
+	return syscall(SYS_perf_event_open, &attr, getppid(), -1, -1, 0);
+}
+
+static long call_fork(void)
+{
+	pid_t child = fork();
+
+	if (!child)
+		_exit(0);
+	return child < 0 ? -1 : wait(NULL);
+}
+
+static long call_map_ring(void)
+{
+	long fd = open_event(PERF_TYPE_SOFTWARE, PERF_COUNT_SW_DUMMY, -1, false);
+
+	return fd < 0 ? -1 : (long)mmap(NULL, 5 * PAGE, RW, MAP_SHARED, (int)fd, 0);
+}
+
+static long call_mmap(void)
+{
+	return (long)mmap(memory + PAGE, PAGE, RW,
+			  MAP_SHARED | MAP_ANONYMOUS | MAP_FIXED | MAP_POPULATE, -1, 0);
+}
+
+static long call_mremap(void)
+{
+	return (long)mremap(memory + PAGE, PAGE, 2 * PAGE, MREMAP_MAYMOVE | MREMAP_FIXED, 1L << 40);
+}
+
+static long call_mprotect(void)
+{
+	return mprotect(memory + PAGE, PAGE, PROT_READ);
+}
+
+static long call_exec(void)
+{
+	return execl("/tmp/program", "program", NULL);
+}
+
+static long call_script(void)
+{
+	return execl("/tmp/script", "script", NULL);
+}
+
+static long call_bpf_map(void)
+{
+	union bpf_attr attr = {
+		.map_type = BPF_MAP_TYPE_HASH, .key_size = 4, .value_size = 64, .max_entries = 200
+	};
+
+	return syscall(SYS_bpf, BPF_MAP_CREATE, &attr, sizeof(attr));
+}
+
+static long call_bpf_load(void)
+{
+	static const struct bpf_insn code[] = { { .code = BPF_ALU64 | BPF_MOV | BPF_K },
+						{ .code = BPF_JMP | BPF_EXIT } };
+	union bpf_attr attr;
+
+	memset(&attr, 0, sizeof(attr));
+	attr.prog_type = BPF_PROG_TYPE_PERF_EVENT;
+	attr.insn_cnt = 2;
+	attr.insns = (uintptr_t)code;
+	attr.license = (uintptr_t) "MIT";
+	return syscall(SYS_bpf, BPF_PROG_LOAD, &attr, sizeof(attr));
+}
+
+static long call_descriptors(void)
+{
+	struct epoll_event event = { .events = EPOLLIN };
+	int ends[2], epoll;
+
+	if (pipe(ends) || socketpair(AF_UNIX, SOCK_STREAM, 0, ends) ||
+	    (epoll = epoll_create1(0)) < 0 || epoll_ctl(epoll, EPOLL_CTL_ADD, ends[0], &event))
+		return -1;
+	return dup2(epoll, 1000);
+}
+
+static const struct call {
+	const char *name;
+	long (*run)(void);
+} calls[] = {
+	{ "open", call_open },	       { "open-sampler", call_open_sampler },
+	{ "fork", call_fork },	       { "map-ring", call_map_ring },
+	{ "mmap", call_mmap },	       { "mremap", call_mremap },
+	{ "mprotect", call_mprotect }, { "exec", call_exec },
+	{ "script", call_script },     { "bpf-map", call_bpf_map },
+	{ "bpf-load", call_bpf_load }, { "descriptors", call_descriptors },
+};
+
+static bool failure_has_happened(void)
+{
+	int fd = open(FAIL_NTH, O_RDONLY);
+	char first;
+
+	if (read(fd, &first, 1) != 1 || close(fd))
+		err(1, FAIL_NTH);
+	return first == '0';
+}
+
+static uint64_t count_of(int event)
+{
+	uint64_t count;
+
+	if (read(event, &count, sizeof(count)) != sizeof(count))
+		err(1, "reading an event");
+	return count;
+}
+
+static enum outcome attempt(const struct call *call, int nth)
+{
+	uint64_t stopped, running;
+	char text[16];
+
+	memory = memset(mmap(NULL, 3 * PAGE, RW, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0), 1, 3 * PAGE);
+	stopped_event = (int)open_event(PERF_TYPE_HARDWARE, PERF_COUNT_HW_CPU_CYCLES, -1, true);
+	running_event = (int)open_event(PERF_TYPE_HARDWARE, PERF_COUNT_HW_CPU_CYCLES, -1, true);
+	ioctl(stopped_event, PERF_EVENT_IOC_DISABLE, 0);
+	stopped = count_of(stopped_event);
+	running = count_of(running_event);
+
+	snprintf(text, sizeof(text), "%d", nth);
+	write_setting(FAIL_NTH, text);
+	if (call->run() != -1)
+		return COMPLETED;
+	if (errno != ENOMEM)
+		err(1, "allocation %d", nth);
+	if (count_of(stopped_event) != stopped || count_of(running_event) <= running)
+		errx(1, "allocation %d: an event lost its count", nth);
+	if (memory[PAGE]++ != 1)
+		errx(1, "allocation %d: memory lost its contents", nth);
+	return REFUSED;
+}
+
+static enum outcome attempt_in_child(const struct call *call, int nth)
+{
+	int status;
+
+	if (!fork())
+		_exit(attempt(call, nth));
+	if (wait(&status) < 0 || !WIFEXITED(status) || WEXITSTATUS(status) < REFUSED)
+		errx(1, "allocation %d: status %#x", nth, status);
+	return WEXITSTATUS(status);
+}
+
+static void fail_each(const struct call *call)
+{
+	int nth = 0, refused = 0;
+
+	if (attempt_in_child(call, 0) != COMPLETED)
+		errx(1, "%s fails by itself", call->name);
+	do {
+		struct ledger before = ledger_now();
+
+		refused += attempt_in_child(call, ++nth) == REFUSED;
+		if (!ledger_is_back_to(before))
+			errx(1, "%s: allocation %d leaks", call->name, nth);
+	} while (failure_has_happened());
+	printf("%s: %d allocations, %d refused\n", call->name, nth - 1, refused);
+}
+
+static void exit_at_once(void)
+{
+	__asm__ volatile("mov x0, %0; mov x8, %1; svc #0" : : "i"(COMPLETED), "i"(SYS_exit));
+}
+
+/* A copy of this program that skips the C library's start, which would allocate too. */
+static void install_program(void)
+{
+	int self = open("/proc/self/exe", O_RDONLY), copy = creat("/tmp/program", 0755);
+	int script = creat("/tmp/script", 0755);
+	uintptr_t entry = (uintptr_t)exit_at_once;
+
+	if (sendfile(copy, self, NULL, INT_MAX) <= 0 ||
+	    pwrite(copy, &entry, sizeof(entry), offsetof(Elf64_Ehdr, e_entry)) < 0 || close(copy) ||
+	    dprintf(script, "#!/tmp/program argument\n") < 0 || close(script))
+		err(1, "/tmp");
+}
+
+int main(int argc, char **argv)
+{
+	install_program();
+	ledger_init();
+	for (int word = 1; word < argc; word++)
+		for (size_t i = 0; i < sizeof(calls) / sizeof(*calls); i++)
+			if (!strcmp(argv[word], calls[i].name))
+				fail_each(&calls[i]);
+	return 0;
+}

@@ -1,0 +1,77 @@
+// SPDX-License-Identifier: MIT
+/* See ledger.h. */
+#include "ledger.h"
+
+#include <err.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/prctl.h>
+#include <sys/sysinfo.h>
+#include <unistd.h>
+
+void write_setting(const char *path, const char *text)
+{
+	int fd = open(path, O_WRONLY);
+
+	if (write(fd, text, strlen(text)) < 0)
+		err(1, "%s", path);
+	close(fd);
+}
+
+/* Whatever the reading itself takes, it takes every time. */
+struct ledger ledger_now(void)
+{
+	static char text[4096];
+	int fd = open("/proc/slabinfo", O_RDONLY);
+	struct ledger ledger = { 0, 0 };
+	struct sysinfo info;
+
+	memset(text, 0, sizeof(text));
+	if (read(fd, text, 1) != 1) /* the file now has its buffer */
+		err(1, "/proc/slabinfo");
+	write_setting("/proc/sys/vm/drop_caches", "3");
+	if (pread(fd, text, sizeof(text) - 1, 0) <= 0 || sysinfo(&info))
+		err(1, "/proc/slabinfo");
+	close(fd);
+
+	ledger.pages = (long)((info.totalram - info.freeram) * info.mem_unit) / getpagesize();
+	for (char *line = text; (line = strstr(line, "kmalloc-"));) {
+		long fields[5]; /* size, active, total, size, per slab */
+
+		line += strlen("kmalloc-");
+		for (int i = 0; i < 5; i++)
+			fields[i] = strtol(line, &line, 10);
+		ledger.objects += fields[1];
+		ledger.pages -= fields[2] / fields[4];
+	}
+	return ledger;
+}
+
+void ledger_init(void)
+{
+	/* Output waits until exit, or whoever reads it would take memory meanwhile. */
+	static char output[BUFSIZ];
+
+	if (setvbuf(stdout, output, _IOFBF, sizeof(output)) || mlockall(MCL_CURRENT) ||
+	    prctl(PR_SET_CHILD_SUBREAPER, 1))
+		err(1, "setting up");
+	ledger_now();
+}
+
+bool ledger_is_back_to(struct ledger before)
+{
+	struct ledger after;
+
+	for (int attempt = 0; attempt < 50; attempt++) {
+		after = ledger_now();
+		if (after.objects <= before.objects && after.pages <= before.pages)
+			return true;
+		usleep(attempt * 1000);
+	}
+	printf("leaked %ld objects and %ld pages\n", after.objects - before.objects,
+	       after.pages - before.pages);
+	return false;
+}

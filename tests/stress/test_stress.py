@@ -1,0 +1,63 @@
+# SPDX-License-Identifier: MIT
+"""The kernel outlives random calls, failed allocations, greedy programs and stress-ng."""
+import re
+
+from hosted import BUILD, TOP, Case
+
+PROGRAMS = BUILD / "tests/stress"
+DEBUG_KERNEL = ["--kernel", BUILD / "debug/Image"]
+
+
+class Chaos(Case):
+    def test_random_calls_harm_nothing_and_leak_nothing(self):
+        result = self.tally("run", *DEBUG_KERNEL, "--cpus", 4, PROGRAMS / "chaos", 1, 12000, 0)
+        scores = re.findall(r"(\w+): (\d+) of \d+", result.out)
+        self.assertGreater(len(scores), 30)
+        self.assertEqual([action for action, successes in scores if successes == "0"], [])
+
+
+class FailedAllocations(Case):
+    def fail_each(self, *calls):
+        result = self.tally("run", *DEBUG_KERNEL, "--cpus", 1, PROGRAMS / "fail_each", *calls)
+        refused = re.findall(r"(\S+): \d+ allocations, [1-9]\d* refused", result.out)
+        self.assertEqual(refused, list(calls), result.out)
+
+    def test_opening_an_event_survives_each_failed_allocation(self):
+        self.fail_each("open", "open-sampler", "descriptors")
+
+    def test_fork_with_inherited_events_survives_each_failed_allocation(self):
+        self.fail_each("fork")
+
+    def test_mapping_survives_each_failed_allocation(self):
+        self.fail_each("map-ring", "mmap", "mremap", "mprotect")
+
+    def test_exec_survives_each_failed_allocation(self):
+        self.fail_each("exec", "script")
+
+    def test_loading_bpf_survives_each_failed_allocation(self):
+        self.fail_each("bpf-map", "bpf-load")
+
+
+class Exhaustion(Case):
+    def exhaust(self, endings):
+        result = self.tally("run", "--cpus", 2, "--memory", 128, PROGRAMS / "exhaust", *endings)
+        self.assertRegex(result.out, "".join(f"{way}: ({end})\n" for way, end in endings.items()))
+
+    def test_a_program_that_touches_all_memory_is_killed(self):
+        self.exhaust(dict.fromkeys(
+            ["private-pages", "shared-pages", "page-tables", "pages-by-read"], "KILL"))
+
+    def test_a_program_that_hoards_kernel_memory_is_refused(self):
+        self.exhaust({"file-data": "ENOSPC", "pipes": "ENOMEM|KILL", "events": "ENOMEM|KILL",
+                      "threads": "EAGAIN|KILL"})
+
+    def test_a_fork_bomb_is_refused_or_killed(self):
+        self.exhaust({"fork-bomb": "ENOMEM|EAGAIN|KILL"})
+
+
+class StressNg(Case):
+    def test_stress_ng_passes_under_a_system_wide_profile(self):
+        result = self.tally("run", *DEBUG_KERNEL, "--cpus", 4, "--with", "perf",
+                            "--with", "stress-ng", TOP / "tests/stress/stress-ng.sh", 2)
+        self.assertIn("successful run completed", result.out)
+        self.assertRegex(result.out, r"SAMPLE events: +[1-9]")

@@ -166,7 +166,7 @@ struct futex_key {
 	unsigned long object, offset;
 };
 
-int mm_futex_key(const u32 __user *address, bool shared, struct futex_key *key);
+int mm_futex_key(const u32 __user *word, bool shared, struct futex_key *key);
 
 /* An area as /proc/PID/maps and the MMAP records show it. */
 struct mm_mapping {

@@ -12,7 +12,7 @@
 
 /* NULL means that memory ran out. Any size is allowed, zero too. */
 void *kmalloc(size_t size) __attribute__((malloc, alloc_size(1), assume_aligned(16)));
-void kfree(const void *object);
+void kfree(const void *memory);
 
 DEFINE_FREE(kfree, void *)
 

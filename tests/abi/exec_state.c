@@ -14,7 +14,9 @@
 
 static char *long_string(long length)
 {
-	return memset(calloc(1, length + 1), 'x', length);
+	static char string[LONGEST_STRING + 2];
+
+	return memset(string, 'x', length);
 }
 
 PROGRAM(exec_checks_strings)

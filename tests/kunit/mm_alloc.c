@@ -82,6 +82,7 @@ static void a_large_allocation_is_guarded_and_gone_when_freed(struct kunit *test
 	KUNIT_EXPECT_EQ(test, ((char *)kmalloc_page(memory + size - 1))[PAGE_SIZE - 1], 7);
 	KUNIT_EXPECT_EQ(test, copy_from_kernel_nofault(bytes, stale + size - 3, sizeof(bytes)), 3);
 	kfree(memory);
+	/* NOLINTNEXTLINE(clang-analyzer-unix.Malloc): the probe is meant to find nothing */
 	KUNIT_EXPECT_EQ(test, copy_from_kernel_nofault(bytes, stale, 1), 0);
 }
 

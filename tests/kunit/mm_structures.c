@@ -141,7 +141,7 @@ static void page_tables_go_with_their_last_entry(struct kunit *test)
 static void a_shared_page_is_writable_in_neither_table(struct kunit *test)
 {
 	const unsigned int rights = MAP_PAGE_READ | MAP_PAGE_WRITE;
-	struct pgtable parent, child;
+	struct pgtable parent = {}, child = {};
 	void *page = page_alloc();
 	unsigned int flags;
 

@@ -53,7 +53,7 @@ uint64_t random_word(void)
 
 unsigned long below(unsigned long limit)
 {
-	return random_word() % limit;
+	return limit ? random_word() % limit : 0;
 }
 
 bool one_in(unsigned long n)

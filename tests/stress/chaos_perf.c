@@ -46,7 +46,8 @@ static void choose_sampling(struct perf_event_attr *attr)
 	attr->sample_period =
 		attr->freq ? 1 + (long)below(2000)
 			   : ONE_OF(1 + below(4), 100000 + below(5000000), 1L << below(63));
-	attr->sample_type = random_word() & random_word() & SAMPLE_FIELDS;
+	attr->sample_type = random_word() & SAMPLE_FIELDS;
+	attr->sample_type &= random_word();
 	attr->sample_regs_user = attr->sample_regs_intr = random_word() >> 31;
 	attr->sample_stack_user = 8 * ONE_OF(below(16), below(8191));
 	attr->watermark = one_in(3);
@@ -222,7 +223,7 @@ ACTION(load_program, 3)
 		{ 0 },
 		{ BPF_ALU | BPF_MOV | BPF_K, BPF_REG_3, 0, 0, -1 },
 		{ BPF_ALU64 | BPF_MOV | BPF_X, BPF_REG_4, BPF_REG_10, 0, 0 },
-		{ BPF_ALU64 | BPF_ADD | BPF_K, BPF_REG_4, 0, 0, -8 },
+		{ BPF_ALU64 | BPF_SUB | BPF_K, BPF_REG_4, 0, 0, 8 },
 		{ BPF_ALU64 | BPF_MOV | BPF_K, BPF_REG_5, 0, 0,
 		  (int)ONE_OF(8, below(9), awkward_number()) },
 		{ BPF_JMP | BPF_CALL, 0, 0, 0,

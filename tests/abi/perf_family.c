@@ -346,8 +346,7 @@ TEST(an_output_redirected_after_a_fork_reaches_the_members_that_exist)
 	CHECK_EQ(samples_of(ring, worker.pid), 20);
 }
 
-TEST(period_reaches_the_members_that_exist,
-     .tally_only = "Linux retunes one task, not always the same")
+TEST(period_reaches_the_members_that_exist, .tally_only = "Linux makes no such promise")
 {
 	struct perf_event_attr *attr =
 		CYCLES(.sample_period = 1000000000, .sample_type = PERF_SAMPLE_TID, .inherit = 1);

@@ -357,7 +357,7 @@ TEST(the_user_stack_shrinks_to_keep_a_record_below_64_kib)
 }
 
 TEST(fields_after_the_largest_stack_still_fit_the_record,
-     .tally_only = "Linux overflows the record's size and warns")
+     .linux_differs = "the record's size wraps")
 {
 	struct sample s = sample_fault(
 		FAULT_SAMPLES(PERF_SAMPLE_STACK_USER | PERF_SAMPLE_REGS_INTR | PERF_SAMPLE_WEIGHT,

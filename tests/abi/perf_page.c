@@ -286,8 +286,7 @@ TEST(el0_reads_pass_2_to_the_31_and_2_to_the_32, .on = SMP,
 		CHECK_LT(check_agreement(fds[i], pages[i]), now_ns() - start + SEC);
 }
 
-TEST(a_granted_task_does_not_fault_while_its_event_is_off_the_pmu,
-     .tally_only = "on Linux it depends on what ran before")
+TEST(a_granted_task_does_not_fault_while_its_event_is_off_the_pmu)
 {
 	page_t page;
 

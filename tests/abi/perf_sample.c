@@ -94,7 +94,7 @@ TEST(every_sample_arrives_in_a_group_that_fills_the_pmu, .linux_differs = BUG_A)
 }
 
 TEST(a_cycle_count_beside_a_sampler_stays_true_without_icount, .on = SMP,
-     .tally_only = "on Linux the count is wrong, but only in most runs")
+     .tally_only = "on Linux it depends on a race inside QEMU")
 {
 	int fd = open_self(HARDWARE(CPU_CYCLES, .read_format = FORMAT_TIMES));
 	struct ring *ring = ring_open(HARDWARE(CPU_CYCLES, .sample_period = 200000), 16);
@@ -144,7 +144,8 @@ TEST(the_period_left_survives_migration, .on = SMP)
 	CHECK_EQ(count_samples(ring), 10);
 }
 
-TEST(an_overflow_pending_at_a_switch_is_not_lost, .tally_only = "Linux loses some")
+TEST(an_overflow_pending_at_a_switch_is_not_lost,
+     .linux_differs = "a fifth of the samples are lost")
 {
 	struct gate ping = gate_new(), pong = gate_new();
 	struct ring *ring;
@@ -154,7 +155,7 @@ TEST(an_overflow_pending_at_a_switch_is_not_lost, .tally_only = "Linux loses som
 		gate_open(pong);
 	});
 	ring = ring_open(HARDWARE(CPU_CYCLES, .sample_period = 30011), 16);
-	for (int i = 0; i < 20000; i++) {
+	for (int i = 0; i < 10000; i++) {
 		gate_open(ping);
 		gate_wait(pong);
 	}

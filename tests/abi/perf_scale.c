@@ -91,7 +91,8 @@ TEST(ten_thousand_short_lived_children_are_folded_in_and_freed, .seconds = 60)
 	check_memory_is_back(before_kb);
 }
 
-TEST(opening_mapping_failing_and_closing_leave_no_memory_behind, .tally_only = "Linux frees lazily")
+TEST(opening_mapping_failing_and_closing_leave_no_memory_behind,
+     .tally_only = "free memory tells of leaks on Tally only")
 {
 	struct perf_event_attr *attr = CYCLES(.sample_period = 100000);
 	long before_kb = free_memory_kb();
@@ -172,7 +173,7 @@ TEST(an_open_that_races_with_exit_succeeds_or_is_esrch, .on = SMP)
 }
 
 TEST(a_familys_count_never_goes_backwards_while_members_come_and_go, .on = SMP,
-     .tally_only = "Linux can count an exiting member twice")
+     .tally_only = "Linux makes no such promise")
 {
 	int fds[] = { open_self(FAULTS(.inherit = 1, .read_format = FORMAT_TIMES)),
 		      open_self(CYCLES(.inherit = 1, .read_format = FORMAT_TIMES)) };
@@ -195,7 +196,7 @@ TEST(a_familys_count_never_goes_backwards_while_members_come_and_go, .on = SMP,
 }
 
 TEST(a_disable_that_races_with_fork_misses_no_member, .on = SMP,
-     .tally_only = "Linux can miss the newest child")
+     .tally_only = "Linux misses one in some runs")
 {
 	int fd = open_self(SOFTWARE(TASK_CLOCK, .inherit = 1));
 	struct rival rival = { .step = make_a_thread };

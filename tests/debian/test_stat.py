@@ -3,6 +3,7 @@
 import re
 
 from guest import A57, FOUR_CPUS, ON_LINUX, WORK, Case, counts
+from hosted import BUILD
 
 STAT = "perf stat --log-fd 1"   # leaves standard error to the warnings
 START_UP = 300_000              # user instructions of a program that does nothing, at most
@@ -78,6 +79,13 @@ class Stat(Case):
             "mkdir -p /etc; echo user:x:1000:1000::/tmp:/bin/sh > /etc/passwd\n"
             f"su user -c '{STAT} -e instructions /programs/static'"))
         self.assertIsTheWork(found["instructions:u"])
+
+    def test_a_refusal_is_explained_on_request(self):
+        line = r"perf: .*exclude_idle.*\n"
+        for setting, check in (0, self.assertNotRegex), (1, self.assertRegex):
+            check(self.tally("run", "--verbose", "--kernel", BUILD / "Image", "--with", "perf",
+                             "sh", "-c", f"echo {setting} > /proc/sys/kernel/perf_event_explain\n"
+                             "perf stat -e cycles:I true").err, line)
 
     def test_user_instructions_are_linuxs_within_a_thousandth(self):
         script = f"for mode in libc threads; do {STAT} -e instructions:u static $mode; done"

@@ -18,9 +18,13 @@ typedef __s32 s32;
 typedef __s64 s64;
 
 #define PERF_INLINE	 static inline __attribute__((always_inline))
-#define PERF_SLOW	 __attribute__((noinline, cold))
 #define perf_likely(x)	 __builtin_expect(!!(x), 1)
 #define perf_unlikely(x) __builtin_expect(!!(x), 0)
+
+/* A HOT function takes in all that it calls, but for what is APART or, being rare, SLOW. */
+#define PERF_HOT   __attribute__((flatten))
+#define PERF_APART __attribute__((noinline))
+#define PERF_SLOW  __attribute__((noinline, cold))
 
 #define PERF_NSEC_PER_SEC 1000000000ULL
 #define PERF_NEVER	  (~0ULL)
@@ -39,6 +43,13 @@ PERF_INLINE u64 perf_min(u64 a, u64 b)
 PERF_INLINE u64 perf_max(u64 a, u64 b)
 {
 	return a > b ? a : b;
+}
+
+/* Keeps an address in its register, where the compiler would work it out again at each use. */
+PERF_INLINE void *perf_keep(void *address)
+{
+	__asm__("" : "+r"(address));
+	return address;
 }
 
 #define perf_container_of(pointer, type, field) ((type *)((char *)(pointer)-offsetof(type, field)))

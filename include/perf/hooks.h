@@ -17,7 +17,8 @@ struct perf_task {
 	bool exited;
 };
 
-extern unsigned long perf_nr_cpu_events;
+/* How many events are open on CPUs, and for each software event. */
+extern unsigned long perf_nr_cpu_events, perf_nr_listeners[PERF_COUNT_SW_MAX];
 
 PERF_INLINE bool perf_is_watching(const struct perf_task *task)
 {
@@ -29,6 +30,12 @@ PERF_INLINE bool perf_is_watching_either(const struct perf_task *a, const struct
 {
 	return perf_unlikely((unsigned long)perf_load(a->context) |
 			     (unsigned long)perf_load(b->context) | perf_load(perf_nr_cpu_events));
+}
+
+/* While this is false, the host may skip perf_software_event(). */
+PERF_INLINE bool perf_is_listening(const struct perf_task *task, enum perf_sw_ids id)
+{
+	return perf_unlikely(perf_load(perf_nr_listeners[id])) && perf_is_watching(task);
 }
 
 /* Once, before any other call. CPUs 0 to @nr_cpus - 1 stay online for ever. */

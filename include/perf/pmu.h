@@ -14,6 +14,8 @@
 #include <perf/event.h>
 #include <perf/host.h>
 
+#define PERF_MAX_COUNTERS 32 /* of one PMU */
+
 /* When a member of a sampling event overflows next. */
 struct perf_pace {
 	s64 left; /* 0 or less: it is due */
@@ -44,16 +46,17 @@ struct perf_member {
 	/* Each is the time itself while it stands still, and else its offset from the context's. */
 	u64 time_enabled, time_running;
 
-	u8 counter;   /* which one, while a member of a PMU with counters runs */
-	u8 queue;     /* of a leader: enum perf_queue */
-	bool enabled; /* its own switch */
-	bool ticking; /* it and its leader are enabled: time_enabled runs */
-	bool running; /* it counts whenever its context runs: time_running runs */
-	bool steady;  /* it runs without being scheduled */
-	bool pooled;  /* it feeds the per-CPU slots of its family */
-	bool on_exec; /* the next exec enables it */
-	bool failed;  /* a pinned leader that found no room */
-	bool retired; /* its task has gone, or has left the event */
+	u32 group_counters; /* of a leader that is placed */
+	u8 counter;	    /* which one, while a member of a PMU with counters runs */
+	u8 queue;	    /* of a leader: enum perf_queue */
+	bool enabled;	    /* its own switch */
+	bool ticking;	    /* it and its leader are enabled: time_enabled runs */
+	bool running;	    /* it counts whenever its context runs: time_running runs */
+	bool steady;	    /* it runs without being scheduled */
+	bool pooled;	    /* it feeds the per-CPU slots of its family */
+	bool on_exec;	    /* the next exec enables it */
+	bool failed;	    /* a pinned leader that found no room */
+	bool retired;	    /* its task has gone, or has left the event */
 
 	struct perf_member *leader, *sibling; /* its group: the first, and the next */
 	struct perf_member *next_placed;
@@ -110,6 +113,7 @@ struct perf_event {
 
 	/* Under the mutex. */
 	u16 group_size; /* of a leader */
+	u16 read_size;
 	struct perf_event *leader, *sibling;
 	struct perf_list members;
 	struct perf_values settled; /* see family.c */
@@ -152,20 +156,24 @@ struct pmu {
 	void (*detach)(struct perf_member *member);
 
 	/*
-	 * Optional, on the member's CPU with interrupts masked, under any lock. stop() and read()
-	 * bring the count up to date. tick() comes with every timer interrupt of the core.
+	 * Without @cpus, and optional: on the member's CPU with interrupts masked, under any lock.
+	 * stop() and read() bring the count up to date.
 	 */
 	void (*start)(struct perf_member *member);
 	void (*stop)(struct perf_member *member);
 	void (*read)(struct perf_member *member);
+
+	/* Optional, in the same context: every timer interrupt of the core, while the member runs.
+	 */
 	void (*tick)(struct perf_member *member, struct pt_regs *regs);
 
 	/*
-	 * With @cpus, in the same context. Counters count from enable(), which follows their
-	 * start(), up to disable(), which precedes their stop().
+	 * With @cpus, in the same context: the same three for a set of counters, which start and
+	 * stop at one instant. members[n] is that of counter n. unload() forgets their overflows.
 	 */
-	void (*enable)(u32 counters);
-	void (*disable)(u32 counters);
+	void (*load)(struct perf_member *const *members, u32 counters);
+	void (*unload)(struct perf_member *const *members, u32 counters);
+	void (*update)(struct perf_member *const *members, u32 counters);
 	void (*interrupt)(struct pt_regs *regs);
 	/* Optional: opens the counters to user space for reading, or closes them. */
 	void (*allow_user)(bool allow);

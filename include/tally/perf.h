@@ -29,6 +29,12 @@ struct perf_notes {
 			call;                                         \
 	} while (0)
 
+#define PERF_SOFTWARE_HOOK(id, regs, address)                               \
+	do {                                                                \
+		if (PERF_BUILT_IN && perf_is_listening(&current->perf, id)) \
+			perf_software_event(id, regs, address);             \
+	} while (0)
+
 /* On each CPU's way from @prev (still `current`) to @next: run queue locked, interrupts off. */
 #define perf_hook_switch(prev, next, preempted)                                               \
 	do {                                                                                  \
@@ -40,8 +46,9 @@ struct perf_notes {
 	} while (0)
 
 /* @task, which is not running, moves to another CPU. Interrupts are off. */
-#define perf_hook_migrate(task) \
-	((task)->perf_notes.migrated = PERF_BUILT_IN && perf_is_watching(&(task)->perf))
+#define perf_hook_migrate(task)        \
+	((task)->perf_notes.migrated = \
+		 PERF_BUILT_IN && perf_is_listening(&(task)->perf, PERF_COUNT_SW_CPU_MIGRATIONS))
 
 /*
  * In the parent, with no lock held. @child has its ids, but nobody can find it yet. If fork fails
@@ -64,13 +71,13 @@ struct perf_notes {
 	PERF_HOOK(current, perf_task_rename(&(task)->perf, (task)->comm, is_exec))
 #define perf_hook_mmap(mapping) PERF_HOOK(current, perf_report_mapping(mapping))
 #define perf_hook_page_fault(regs, address) \
-	PERF_HOOK(current, perf_software_event(PERF_COUNT_SW_PAGE_FAULTS, regs, address))
-#define perf_hook_page_fault_done(regs, address, major)                                 \
-	PERF_HOOK(current, perf_software_event((major) ? PERF_COUNT_SW_PAGE_FAULTS_MAJ  \
-						       : PERF_COUNT_SW_PAGE_FAULTS_MIN, \
-					       regs, address))
+	PERF_SOFTWARE_HOOK(PERF_COUNT_SW_PAGE_FAULTS, regs, address)
+#define perf_hook_page_fault_done(regs, address, major)             \
+	PERF_SOFTWARE_HOOK((major) ? PERF_COUNT_SW_PAGE_FAULTS_MAJ  \
+				   : PERF_COUNT_SW_PAGE_FAULTS_MIN, \
+			   regs, address)
 #define perf_hook_alignment_fault(regs, address) \
-	PERF_HOOK(current, perf_software_event(PERF_COUNT_SW_ALIGNMENT_FAULTS, regs, address))
+	PERF_SOFTWARE_HOOK(PERF_COUNT_SW_ALIGNMENT_FAULTS, regs, address)
 
 /* For WORK_PERF: interrupts on, no lock held, before signals are delivered. */
 #define perf_hook_return_to_user() (PERF_BUILT_IN ? perf_deliver_trap() : (void)0)

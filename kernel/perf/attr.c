@@ -8,11 +8,6 @@
 
 #define ALL_REGISTERS ((1ULL << PERF_NR_REGS) - 1)
 
-static int invalid(const char *why)
-{
-	return perf_refuse(-EINVAL, why);
-}
-
 static int unsupported(const char *why)
 {
 	return perf_refuse(-EOPNOTSUPP, why);
@@ -23,31 +18,31 @@ static bool is_register_mask(u64 mask)
 	return mask && !(mask & ~ALL_REGISTERS);
 }
 
-static int check_sample_fields(const struct perf_event_attr *attr)
+static PERF_APART int check_sample_fields(const struct perf_event_attr *attr)
 {
 	u64 type = attr->sample_type;
 
 	if (type >= PERF_SAMPLE_MAX)
-		return invalid("sample_type: unknown bits");
+		return perf_invalid("sample_type: unknown bits");
 	if (type & UNSUPPORTED_FIELDS)
-		return invalid("sample_type: no PHYS_ADDR, AUX, CGROUP or page sizes");
+		return perf_invalid("sample_type: no PHYS_ADDR, AUX, CGROUP or page sizes");
 	if ((type & PERF_SAMPLE_BRANCH_STACK) && !attr->branch_sample_type)
-		return invalid("branch_sample_type: no branches chosen");
+		return perf_invalid("branch_sample_type: no branches chosen");
 	if (type & PERF_SAMPLE_BRANCH_STACK)
 		return unsupported("sample_type: there are no branch stacks");
 	if ((type & PERF_SAMPLE_WEIGHT) && (type & PERF_SAMPLE_WEIGHT_STRUCT))
-		return invalid("sample_type: both WEIGHT and WEIGHT_STRUCT");
+		return perf_invalid("sample_type: both WEIGHT and WEIGHT_STRUCT");
 	if (attr->inherit && (type & PERF_SAMPLE_READ) && !(type & PERF_SAMPLE_TID))
-		return invalid("sample_type: READ with inherit needs TID");
+		return perf_invalid("sample_type: READ with inherit needs TID");
 	if ((type & PERF_SAMPLE_REGS_USER) && !is_register_mask(attr->sample_regs_user))
-		return invalid("sample_regs_user: empty, or unknown registers");
+		return perf_invalid("sample_regs_user: empty, or unknown registers");
 	if ((type & PERF_SAMPLE_REGS_INTR) && !is_register_mask(attr->sample_regs_intr))
-		return invalid("sample_regs_intr: empty, or unknown registers");
+		return perf_invalid("sample_regs_intr: empty, or unknown registers");
 	if ((type & (PERF_SAMPLE_STACK_USER | PERF_SAMPLE_CALLCHAIN)) && !PERF_HAS_STACKS)
 		return unsupported("sample_type: this host cannot read stacks");
 	if ((type & PERF_SAMPLE_STACK_USER) &&
 	    (attr->sample_stack_user > PERF_MAX_RECORD_SIZE || attr->sample_stack_user % 8))
-		return invalid("sample_stack_user: not a multiple of 8 below 65536");
+		return perf_invalid("sample_stack_user: not a multiple of 8 below 65536");
 	if ((type & PERF_SAMPLE_CALLCHAIN) &&
 	    attr->sample_max_stack > perf_load(perf_settings.max_stack))
 		return perf_refuse(-EOVERFLOW, "sample_max_stack: above perf_event_max_stack");
@@ -58,9 +53,9 @@ static int check_sample_fields(const struct perf_event_attr *attr)
 int perf_check_period(u64 period, bool is_frequency)
 {
 	if (is_frequency && period > (u64)perf_load(perf_settings.max_sample_rate))
-		return invalid("sample_freq: above perf_event_max_sample_rate");
+		return perf_invalid("sample_freq: above perf_event_max_sample_rate");
 	if (period >> 63)
-		return invalid("sample_period: 2^63 or more");
+		return perf_invalid("sample_period: 2^63 or more");
 	return 0;
 }
 
@@ -69,36 +64,36 @@ static int check_flags(const struct perf_event_attr *attr)
 	u64 now;
 
 	if (attr->__reserved_1 || attr->__reserved_2 || attr->__reserved_3)
-		return invalid("attr: reserved bits are set");
+		return perf_invalid("attr: reserved bits are set");
 	if (attr->read_format >= PERF_FORMAT_MAX)
-		return invalid("read_format: unknown bits");
+		return perf_invalid("read_format: unknown bits");
 	if (attr->inherit_thread && !attr->inherit)
-		return invalid("inherit_thread: needs inherit");
+		return perf_invalid("inherit_thread: needs inherit");
 	if (attr->remove_on_exec && attr->enable_on_exec)
-		return invalid("remove_on_exec: contradicts enable_on_exec");
+		return perf_invalid("remove_on_exec: contradicts enable_on_exec");
 	if (attr->sigtrap && !attr->remove_on_exec)
-		return invalid("sigtrap: needs remove_on_exec");
+		return perf_invalid("sigtrap: needs remove_on_exec");
 	if (attr->sigtrap && !PERF_HAS_SIGNALS)
 		return unsupported("sigtrap: this host has no signals");
 	if (attr->namespaces || attr->cgroup)
-		return invalid("namespaces, cgroup: there are none");
+		return perf_invalid("namespaces, cgroup: there are none");
 	if (attr->aux_output)
 		return unsupported("aux_output: there is no AUX area");
 	if (attr->aux_sample_size)
-		return invalid("aux_sample_size: there is no AUX area");
+		return perf_invalid("aux_sample_size: there is no AUX area");
 	if (attr->use_clockid && !(PERF_HAS_CLOCKS && perf_host_read_clock(attr->clockid, &now)))
-		return invalid("clockid: no such clock");
+		return perf_invalid("clockid: no such clock");
 	return 0;
 }
 
 static int check_target(const struct perf_request *request)
 {
 	if (request->cpu < PERF_ANY_CPU || request->cpu >= (int)perf_nr_cpus)
-		return invalid("cpu: no such CPU");
+		return perf_invalid("cpu: no such CPU");
 	if (!request->task && request->cpu == PERF_ANY_CPU)
-		return invalid("pid, cpu: both are -1");
+		return perf_invalid("pid, cpu: both are -1");
 	if (!request->task && request->attr->sigtrap)
-		return invalid("sigtrap: needs a task");
+		return perf_invalid("sigtrap: needs a task");
 	return 0;
 }
 
@@ -122,9 +117,9 @@ static int take_counter(const struct perf_event *event, const struct pmu **pmu, 
 	if (!event->counters)
 		return 0;
 	if (*pmu && *pmu != event->pmu)
-		return invalid("group_fd: the group is on another PMU");
+		return perf_invalid("group_fd: the group is on another PMU");
 	if (!free)
-		return invalid("group_fd: the group would never fit on the PMU");
+		return perf_invalid("group_fd: the group would never fit on the PMU");
 	*pmu = event->pmu;
 	*busy |= 1U << perf_highest_bit(free);
 	return 0;
@@ -139,7 +134,7 @@ static int check_member(const struct perf_event *event, unsigned int group_size,
 }
 
 /* Whether @event can join request->leader. Under the mutex. */
-int perf_check_group(const struct perf_event *event, const struct perf_request *request)
+PERF_APART int perf_check_group(const struct perf_event *event, const struct perf_request *request)
 {
 	const struct perf_event *leader = request->leader;
 	unsigned int size = leader->group_size + 1;
@@ -147,15 +142,15 @@ int perf_check_group(const struct perf_event *event, const struct perf_request *
 	u32 busy = 0;
 
 	if (leader->leader != leader)
-		return invalid("group_fd: not a group's leader");
+		return perf_invalid("group_fd: not a group's leader");
 	if (leader->cpu != event->cpu)
-		return invalid("group_fd: it is bound to another CPU");
+		return perf_invalid("group_fd: it is bound to another CPU");
 	if (leader->inherit != event->inherit)
-		return invalid("inherit: it differs from the leader's");
+		return perf_invalid("inherit: it differs from the leader's");
 	if (perf_clock_of(leader) != perf_clock_of(event))
-		return invalid("group_fd: it uses another clock");
+		return perf_invalid("group_fd: it uses another clock");
 	if (event->pinned || event->exclusive)
-		return invalid("pinned, exclusive: only for a group's leader");
+		return perf_invalid("pinned, exclusive: only for a group's leader");
 	if (size > PERF_MAX_GROUP_SIZE)
 		return perf_refuse(-E2BIG, "group_fd: the group is full");
 

@@ -1,5 +1,16 @@
 # SPDX-License-Identifier: MIT
-obj-y += attr.o context.o control.o event.o family.o group.o interrupt.o member.o notify.o \
-	output.o overflow.o page.o pmu.o read.o record.o ring.o sample.o sched.o sideband.o \
-	software.o switch.o task.o
-obj-y += glue/
+obj-y += glue/core.o glue/init.o glue/mmap.o glue/port.o
+
+# The core keeps to C's aliasing rules, which saves a reload after almost every store.
+CFLAGS_$(src)/glue/core.o := -fstrict-aliasing
+
+# The build fails if the core or the driver needs more of its host than <perf/host.h> lists.
+portable_sources := $(wildcard $(src)/*.c arch/arm64/perf/pmuv3*.c)
+
+image: $(B)/$(src)/portable.checked
+
+$(B)/$(src)/portable.checked: $(src)/check-port $(portable_sources) \
+		$(wildcard $(src)/*.h arch/arm64/perf/pmuv3*.h include/perf/*.h)
+	$(call say,CHECK,$<)
+	$(Q)mkdir -p $(@D) && CROSS_COMPILE=$(CROSS_COMPILE) $< $(@:.checked=.o) $(portable_sources)
+	$(Q)touch $@

@@ -10,6 +10,7 @@
 struct perf_cpu perf_cpus[PERF_MAX_CPUS];
 unsigned int perf_nr_cpus;
 unsigned long perf_nr_cpu_events;
+unsigned long perf_nr_listeners[PERF_COUNT_SW_MAX];
 
 struct perf_settings perf_settings = {
 	.max_sample_rate = 100000,
@@ -48,9 +49,8 @@ static void call_if_running(void *argument)
 {
 	struct call *call = argument;
 
-	if (perf_load(call->context->cpu) != (int)perf_host_cpu())
+	if (!perf_context_is_here(call->context))
 		return;
-	perf_context_advance(call->context, perf_host_clock());
 	call->function(call->context, call->argument);
 	call->done = true;
 }
@@ -72,7 +72,8 @@ static int call_if_resting(struct call *call)
 	return cpu;
 }
 
-void perf_context_call_far(struct perf_context *context, perf_call_t *function, void *argument)
+PERF_APART void perf_context_call_far(struct perf_context *context, perf_call_t *function,
+				      void *argument)
 {
 	struct call call = { context, function, argument, false };
 
@@ -116,7 +117,7 @@ void perf_init(unsigned int nr_cpus)
 }
 
 /* Gives @task an empty context, and the caller a reference to it. */
-struct perf_context *perf_context_alloc(struct perf_task *task)
+PERF_APART struct perf_context *perf_context_alloc(struct perf_task *task)
 {
 	struct perf_context *context = perf_host_alloc(sizeof(*context));
 
@@ -139,7 +140,7 @@ static void enter_if_current(void *task)
 }
 
 /* A task that is running has passed its switch, so its new context has to be brought to it. */
-static void catch_up(struct perf_task *task)
+static PERF_APART void catch_up(struct perf_task *task)
 {
 	if (task == perf_host_current()) {
 		perf_guard_irqs();
@@ -199,7 +200,7 @@ int perf_context_get(struct perf_task *task, int cpu, struct perf_context **cont
 	return 0;
 }
 
-static void part_from_task(struct perf_context *context)
+static PERF_APART void part_from_task(struct perf_context *context)
 {
 	if (context->clan)
 		perf_clan_leave(context);

@@ -60,6 +60,7 @@ struct perf_context {
 	u32 counters;		     /* those in use */
 	u32 claimed;		     /* the same, or all for an exclusive group */
 	bool loaded;		     /* the placed members have been started */
+	bool has_starters;	     /* some of them have a start() */
 	bool crowded;		     /* a group was left out */
 	bool contended;		     /* it takes turns, with itself or with its CPU's context */
 	bool goes_first;	     /* its flexible groups come before the CPU's */
@@ -82,6 +83,9 @@ struct perf_context {
 	u32 refs;      /* one for each member, retired or not, and for an open under way */
 	bool was_seen; /* another CPU may still hold the task's pointer to it */
 	struct perf_list clan_node;
+
+	/* The owner's: the placed members, by their counters. */
+	struct perf_member *on_counter[PERF_MAX_COUNTERS];
 };
 
 /* Only its own CPU touches it, with interrupts masked. */
@@ -101,14 +105,14 @@ struct perf_cpu {
 	struct perf_output *pending;
 
 	struct perf_context context;
-} __attribute__((aligned(512)));
+} __attribute__((aligned(1024)));
 
 extern struct perf_cpu perf_cpus[PERF_MAX_CPUS];
 extern unsigned int perf_nr_cpus;
 
 PERF_INLINE struct perf_cpu *perf_this_cpu(void)
 {
-	return &perf_cpus[PERF_MAX_CPUS > 1 ? perf_host_cpu() : 0];
+	return perf_keep(&perf_cpus[PERF_MAX_CPUS > 1 ? perf_host_cpu() : 0]);
 }
 
 /* ---- Scope guards ---- */
@@ -156,11 +160,31 @@ PERF_INLINE u64 perf_time_running(const struct perf_member *member)
 /* For the owner: the member's count, up to now. */
 PERF_INLINE u64 perf_member_count(struct perf_member *member)
 {
+	const struct perf_context *context = member->context;
 	const struct pmu *pmu = member->event->pmu;
 
-	if (member->running && member->context->loaded && pmu->read)
-		pmu->read(member);
+	if (member->running && context->loaded) {
+		if (pmu->update)
+			pmu->update(context->on_counter, 1U << member->counter);
+		else if (pmu->read)
+			pmu->read(member);
+	}
 	return member->count;
+}
+
+/* For the owner: brings the counts of a whole group up to now. */
+PERF_INLINE void perf_group_count(struct perf_member *leader)
+{
+	const struct perf_context *context = leader->context;
+
+	if (!leader->running || leader->steady || !context->loaded)
+		return;
+	if (leader->group_counters)
+		perf_this_cpu()->pmu->update(context->on_counter, leader->group_counters);
+	for (struct perf_member *member = leader; member && context->has_starters;
+	     member = member->sibling)
+		if (member->running && member->event->pmu->read)
+			member->event->pmu->read(member);
 }
 
 /* ---- context.c ---- */
@@ -168,6 +192,15 @@ PERF_INLINE u64 perf_member_count(struct perf_member *member)
 typedef void perf_call_t(struct perf_context *context, void *argument);
 
 void perf_context_call_far(struct perf_context *context, perf_call_t *function, void *argument);
+
+/* With interrupts masked: whether the caller owns @context. If so, its clock is now up to date. */
+PERF_INLINE bool perf_context_is_here(struct perf_context *context)
+{
+	if (perf_unlikely(perf_load(context->cpu) != (int)perf_host_cpu()))
+		return false;
+	perf_context_advance(context, perf_host_clock());
+	return true;
+}
 
 /*
  * Runs @function as the owner of @context, with its clock up to date. The caller has interrupts
@@ -178,8 +211,7 @@ PERF_INLINE void perf_context_call(struct perf_context *context, perf_call_t *fu
 {
 	unsigned long flags = perf_host_irq_save();
 
-	if (perf_likely(perf_load(context->cpu) == (int)perf_host_cpu())) {
-		perf_context_advance(context, perf_host_clock());
+	if (perf_context_is_here(context)) {
 		function(context, argument);
 		perf_host_irq_restore(flags);
 	} else {
@@ -225,6 +257,8 @@ PERF_INLINE struct perf_list *perf_queue(struct perf_context *context, enum perf
 void perf_context_load(struct perf_cpu *cpu, struct perf_context *context);
 void perf_context_unload(struct perf_cpu *cpu, struct perf_context *context);
 void perf_context_unplace(struct perf_context *context);
+void perf_group_place(struct perf_member *leader);
+void perf_group_unplace(struct perf_member *leader);
 void perf_context_end_turn(struct perf_context *context);
 void perf_reschedule(struct perf_cpu *cpu, u64 now);
 
@@ -245,6 +279,11 @@ void perf_context_set_timer(struct perf_cpu *cpu, struct perf_context *context);
 extern struct pmu perf_occurrence_pmu, perf_clock_pmu, perf_dummy_pmu;
 
 /* ---- attr.c and pmu.c: steps of an open ---- */
+
+PERF_INLINE int perf_invalid(const char *why)
+{
+	return perf_refuse(-EINVAL, why);
+}
 
 int perf_check_request(const struct perf_request *request);
 int perf_check_period(u64 period, bool is_frequency);

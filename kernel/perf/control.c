@@ -14,30 +14,42 @@ struct change {
 	u64 value;
 };
 
-static __attribute__((noinline)) void change_family(struct perf_event *event, perf_call_t *function,
-						    struct change change)
+/* Under the mutex. */
+static void visit_family(struct perf_event *event, perf_call_t *function, bool group, u64 value)
 {
 	struct perf_member *member;
 
-	if (change.group)
+	if (group)
 		event = event->leader;
-	perf_for_each(member, &event->members, family_node) {
-		change.member = member;
-		perf_context_call_far(member->context, function, &change);
+	perf_for_each(member, &event->members, family_node)
+		perf_context_call(member->context, function,
+				  &(struct change){ member, group, value });
+}
+
+static PERF_APART void change_far(struct perf_event *event, perf_call_t *function, bool group,
+				  u64 value)
+{
+	if (event->inherit) {
+		perf_guard_mutex();
+		visit_family(event, function, group, value);
+	} else {
+		perf_context_call_far(event->first.context, function,
+				      &(struct change){ &event->first, group, value });
 	}
 }
 
 PERF_INLINE void change_members(struct perf_event *event, perf_call_t *function, bool group,
 				u64 value)
 {
-	struct change change = { &event->first, group, value };
-
-	if (event->inherit) {
-		perf_guard_mutex();
-		change_family(event, function, change);
-	} else {
-		perf_context_call(event->first.context, function, &change);
+	if (!event->inherit) {
+		perf_guard_irqs();
+		if (perf_context_is_here(event->first.context)) {
+			function(event->first.context,
+				 &(struct change){ &event->first, group, value });
+			return;
+		}
 	}
+	change_far(event, function, group, value);
 }
 
 #define for_each_changed(member, change)                                                \
@@ -104,10 +116,10 @@ PERF_INLINE void reset_first_members(struct perf_context *context, void *argumen
 	perf_context_publish(context);
 }
 
-static __attribute__((noinline)) void reset_family(struct perf_event *event, bool group)
+static PERF_APART void reset_family(struct perf_event *event, bool group)
 {
 	perf_guard_mutex();
-	change_family(event, reset_members, (struct change){ .group = group });
+	visit_family(event, reset_members, group, 0);
 	perf_family_reset(group ? event->leader : event, group);
 }
 
@@ -116,8 +128,7 @@ void perf_event_reset(struct perf_event *event, bool group)
 	if (event->inherit)
 		reset_family(event, group);
 	else
-		perf_context_call(event->first.context, reset_first_members,
-				  &(struct change){ &event->first, group, 0 });
+		change_members(event, reset_first_members, group, 0);
 }
 
 static void refresh_member(struct perf_context *context, void *argument)
@@ -161,6 +172,6 @@ int perf_event_set_period(struct perf_event *event, u64 period)
 	perf_guard_mutex();
 	perf_store(attr->sample_period, period);
 	if (!attr->freq) /* else each member adapts at its next overflow */
-		change_family(event, restart_pace, (struct change){ .value = period });
+		visit_family(event, restart_pace, false, period);
 	return 0;
 }

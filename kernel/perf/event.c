@@ -34,6 +34,7 @@ static struct perf_event *alloc_event(const struct perf_request *request)
 	event->exclude_kernel = attr->exclude_kernel;
 	event->leader = event;
 	event->group_size = 1;
+	event->read_size = perf_read_size(event->read_format, 1);
 	perf_list_init(&event->members);
 
 	event->first.event = event;
@@ -53,6 +54,13 @@ static void free_event(struct perf_event *event)
 	perf_host_free(event);
 }
 
+static PERF_APART void resize_group(struct perf_event *leader, unsigned int size)
+{
+	leader->group_size = size;
+	for (struct perf_event *event = leader; event; event = event->sibling)
+		event->read_size = perf_read_size(event->read_format, size);
+}
+
 static void join_group(struct perf_event *event, struct perf_event *leader)
 {
 	struct perf_event *last = leader;
@@ -61,7 +69,7 @@ static void join_group(struct perf_event *event, struct perf_event *leader)
 		last = last->sibling;
 	last->sibling = event;
 	event->leader = leader;
-	leader->group_size++;
+	resize_group(leader, leader->group_size + 1);
 }
 
 static void leave_group(struct perf_event *event)
@@ -70,16 +78,17 @@ static void leave_group(struct perf_event *event)
 	struct perf_event *sibling;
 
 	if (event != before) {
-		before->group_size--;
 		while (before->sibling != event)
 			before = before->sibling;
 		before->sibling = event->sibling;
+		resize_group(event->leader, event->leader->group_size - 1);
 		return;
 	}
 	while ((sibling = event->sibling)) {
 		event->sibling = sibling->sibling;
 		sibling->sibling = NULL;
 		sibling->leader = sibling;
+		resize_group(sibling, 1);
 	}
 }
 
@@ -119,6 +128,16 @@ static int prepare(struct perf_event *event, const struct perf_request *request)
 	if (!error && event->pmu->attach)
 		error = event->pmu->attach(member);
 	return error;
+}
+
+/* Keeps the counts by which a host skips hooks. @change is 1 or -1. */
+static void tell_hooks(const struct perf_event *event, int change)
+{
+	if (!event->per_task)
+		perf_store(perf_nr_cpu_events, perf_nr_cpu_events + change);
+	if (event->pmu == &perf_occurrence_pmu)
+		perf_store(perf_nr_listeners[event->config],
+			   perf_nr_listeners[event->config] + change);
 }
 
 static void commit(struct perf_context *context, void *argument)
@@ -162,8 +181,7 @@ static int install(struct perf_event *event, const struct perf_request *request)
 			event->first.pace->stream_id = event->id;
 		if (request->output)
 			perf_output_redirect(event, request->output);
-		if (!event->per_task)
-			perf_store(perf_nr_cpu_events, perf_nr_cpu_events + 1);
+		tell_hooks(event, 1);
 		perf_context_call(context, commit, event);
 	}
 	perf_context_put(context);
@@ -225,8 +243,7 @@ static void uninstall(struct perf_event *event)
 
 	if (event->output)
 		perf_output_close(event->output);
-	if (!event->per_task)
-		perf_store(perf_nr_cpu_events, perf_nr_cpu_events - 1);
+	tell_hooks(event, -1);
 	perf_context_put(event->first.context);
 }
 

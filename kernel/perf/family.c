@@ -66,7 +66,7 @@ void perf_family_add(struct perf_member *member)
 /* @member has stopped, so its times are plain values. */
 void perf_family_remove(struct perf_member *member)
 {
-	if (!member->pooled)
+	if (!member->pooled && member->event->inherit)
 		perf_family_deposit(member);
 	member->pooled = false;
 	perf_list_remove(&member->family_node);
@@ -83,6 +83,7 @@ static void pool_members(struct perf_context *context, void *clan)
 	struct perf_member *leader;
 
 	perf_clan_adopt(clan, context);
+	context->clan->clocks[perf_host_cpu()].running += context->time;
 	for_each_inheritable(member, leader, context) {
 		member->pooled = true;
 		perf_family_deposit(member);
@@ -117,11 +118,10 @@ int perf_clan_found(struct perf_context *context)
 void perf_clan_adopt(struct perf_clan *clan, struct perf_context *context)
 {
 	context->clan = clan;
-	clan->offset += context->time;
 	perf_list_append(&clan->contexts, &context->clan_node);
 }
 
-void perf_clan_leave(struct perf_context *context)
+PERF_APART void perf_clan_leave(struct perf_context *context)
 {
 	struct perf_clan *clan = context->clan;
 	bool was_head = heads_clan(context);
@@ -133,7 +133,7 @@ void perf_clan_leave(struct perf_context *context)
 		member->pooled = false;
 		move_to_front(member);
 	}
-	clan->offset -= context->time;
+	clan->clocks[perf_host_cpu()].running -= context->time;
 	perf_list_remove(&context->clan_node);
 	context->clan = NULL;
 	context->twins = NULL;
@@ -147,7 +147,7 @@ void perf_clan_leave(struct perf_context *context)
 	}
 }
 
-void perf_clan_advance(struct perf_context *context, u64 elapsed)
+PERF_APART void perf_clan_advance(struct perf_context *context, u64 elapsed)
 {
 	unsigned int cpu = perf_host_cpu();
 
@@ -160,14 +160,19 @@ void perf_clan_advance(struct perf_context *context, u64 elapsed)
 /* Brings this CPU's slots up to date with the pooled members that are running on it. */
 static void flush_cpu(void)
 {
-	struct perf_context *context = perf_this_cpu()->task_context;
+	const struct perf_cpu *cpu = perf_this_cpu();
+	struct perf_context *context = cpu->task_context;
 
 	if (!context || !context->clan)
 		return;
 	perf_context_advance(context, perf_host_clock());
-	for (struct perf_member *member = context->placed; member; member = member->next_placed)
-		if (member->pooled)
-			perf_member_count(member);
+	if (context->counters)
+		cpu->pmu->update(context->on_counter, context->counters);
+	if (context->has_starters)
+		for (struct perf_member *member = context->placed; member;
+		     member = member->next_placed)
+			if (member->event->pmu->read)
+				member->event->pmu->read(member);
 }
 
 static struct perf_event *next_event(const struct perf_event *event, bool group)
@@ -249,9 +254,7 @@ void perf_family_read(struct perf_totals *totals)
 	perf_for_each(member, &totals->head->members, family_node) {
 		if (!is_at_front(member))
 			break;
-		if (member->pooled)
-			add_clan_time(totals, member, member->context->clan->offset);
-		else
+		if (!member->pooled)
 			perf_context_call(member->context, add_lone_member,
 					  &(struct visit){ totals, member });
 	}

@@ -7,8 +7,8 @@
 /* Contexts whose inheritable members are of the same events, in the same states. */
 struct perf_clan {
 	struct perf_list contexts; /* the first is its head */
-	u64 offset;		   /* with @clocks, the sum of their times */
-	struct perf_slot clocks[]; /* one for each CPU; only ->running is used */
+	struct perf_slot
+		clocks[]; /* one for each CPU; their ->running adds up to the contexts' times */
 };
 
 /* Where a read of a family adds up. */

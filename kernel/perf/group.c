@@ -75,30 +75,40 @@ PERF_INLINE void set_clocks(struct perf_member *member, bool ticking, bool stead
 	}
 }
 
+static void set_pooled_clocks(struct perf_member *member, bool ticking, bool steady)
+{
+	perf_family_withdraw(member);
+	set_clocks(member, ticking, steady);
+	perf_family_deposit(member);
+}
+
 void perf_group_update(struct perf_member *leader)
 {
-	enum perf_queue queue = choose_queue(leader);
+	enum perf_queue queue;
 
-	if (is_scheduled(queue) || is_scheduled(leader->queue))
-		perf_context_unplace(leader->context);
+	if (is_scheduled(leader->queue))
+		perf_group_unplace(leader);
+	queue = choose_queue(leader);
 	requeue(leader, queue);
 
 	for (struct perf_member *member = leader; member; member = member->sibling) {
-		bool ticking = leader->enabled && member->enabled;
+		bool ticking = leader->enabled & member->enabled;
+		bool steady = ticking & (queue == PERF_QUEUE_STEADY);
 
 		if (member->pooled)
-			perf_family_withdraw(member);
-		set_clocks(member, ticking, ticking && queue == PERF_QUEUE_STEADY);
-		if (member->pooled)
-			perf_family_deposit(member);
+			set_pooled_clocks(member, ticking, steady);
+		else
+			set_clocks(member, ticking, steady);
 	}
+	if (is_scheduled(queue))
+		perf_group_place(leader);
 }
 
 /*
  * A pinned group found no room, and stays off until it is enabled again. This happens without the
  * mutex, so one that is inherited keeps the clocks of its clan: it goes on ticking.
  */
-void perf_group_fail(struct perf_member *leader)
+PERF_SLOW void perf_group_fail(struct perf_member *leader)
 {
 	perf_store(leader->failed, true);
 	requeue(leader, PERF_QUEUE_NONE);

@@ -25,7 +25,7 @@ void perf_request_tick(u64 delay)
 	set_timer(perf_this_cpu(), perf_host_clock() + delay);
 }
 
-void perf_context_set_timer(struct perf_cpu *cpu, struct perf_context *context)
+PERF_APART void perf_context_set_timer(struct perf_cpu *cpu, struct perf_context *context)
 {
 	if (context->contended) {
 		s64 left = (s64)(context->turn_end - context->time);

@@ -49,7 +49,8 @@ PERF_INLINE void keep_count(const struct perf_member *member, int change)
 struct perf_member *perf_member_clone(struct perf_member *model, struct perf_context *context)
 {
 	struct perf_member *member =
-		perf_host_alloc(sizeof(*member) + (model->pace ? sizeof(*model->pace) : 0));
+		model->pace ? perf_host_alloc(sizeof(*member) + sizeof(*model->pace))
+			    : perf_host_alloc(sizeof(*member));
 
 	if (!member)
 		return NULL;

@@ -10,7 +10,7 @@
  */
 #include "output.h"
 
-void perf_notify(struct perf_output *output, u32 pending)
+PERF_APART void perf_notify(struct perf_output *output, u32 pending)
 {
 	struct perf_cpu *cpu = perf_this_cpu();
 	u32 old, flags = pending % PERF_PENDING_SIGNAL;
@@ -69,7 +69,7 @@ void perf_run_deferred(void)
 }
 
 /* The last of the family has gone. */
-void perf_output_hang_up(struct perf_output *output)
+PERF_APART void perf_output_hang_up(struct perf_output *output)
 {
 	perf_store_release(output->hung_up, true);
 	if (PERF_HAS_WAKEUPS)

@@ -40,7 +40,7 @@ static void start_sampling(struct perf_output *output)
 }
 
 /* @attr is NULL for an event that turns out to need an output after its open. */
-int perf_output_create(struct perf_event *event, const struct perf_event_attr *attr)
+PERF_APART int perf_output_create(struct perf_event *event, const struct perf_event_attr *attr)
 {
 	struct perf_output *output = perf_host_alloc(sizeof(*output));
 
@@ -118,32 +118,28 @@ static void choose_ring(struct perf_output *output)
 	perf_store_release(output->ring, ring);
 }
 
-static int invalid(const char *why)
-{
-	return perf_refuse(-EINVAL, why);
-}
-
 /* These rules leave most rings with one CPU that writes at a time. */
-int perf_output_prepare_redirect(struct perf_event *event, const struct perf_event *target)
+PERF_APART int perf_output_prepare_redirect(struct perf_event *event,
+					    const struct perf_event *target)
 {
 	bool backward = event->output && event->output->attr.write_backward;
 
 	if (target == event)
-		return invalid("output: it is the event itself");
+		return perf_invalid("output: it is the event itself");
 	if (!target->output || !target->output->ring)
-		return invalid("output: it is not mapped");
+		return perf_invalid("output: it is not mapped");
 	if (target->cpu != event->cpu)
-		return invalid("output: it is bound to another CPU");
+		return perf_invalid("output: it is bound to another CPU");
 	if (event->cpu == PERF_ANY_CPU && target->tid != event->tid)
-		return invalid("output: it watches another task");
+		return perf_invalid("output: it watches another task");
 	if (perf_clock_of(target) != perf_clock_of(event))
-		return invalid("output: it uses another clock");
+		return perf_invalid("output: it uses another clock");
 	if (target->output->ring->backward != backward)
-		return invalid("output: it is written in the other direction");
+		return perf_invalid("output: it is written in the other direction");
 	return event->output ? 0 : perf_output_create(event, NULL);
 }
 
-void perf_output_redirect(struct perf_event *event, const struct perf_event *target)
+PERF_APART void perf_output_redirect(struct perf_event *event, const struct perf_event *target)
 {
 	event->output->redirect = target ? target->output->ring : NULL;
 	choose_ring(event->output);
@@ -169,7 +165,7 @@ int perf_event_pause_output(struct perf_event *event, bool pause)
 	perf_guard_mutex();
 	ring = event->output ? event->output->ring : NULL;
 	if (!ring || !ring->nr_pages)
-		return invalid("PAUSE_OUTPUT: there is no ring");
+		return perf_invalid("PAUSE_OUTPUT: there is no ring");
 	perf_store(ring->paused, pause);
 	if (pause)
 		wait_for_writers();
@@ -177,7 +173,7 @@ int perf_event_pause_output(struct perf_event *event, bool pause)
 }
 
 /* Its members have all stopped. */
-void perf_output_close(struct perf_output *output)
+PERF_APART void perf_output_close(struct perf_output *output)
 {
 	perf_output_redirect(output->event, NULL);
 	wait_for_writers();
@@ -227,7 +223,7 @@ int perf_event_map(struct perf_event *event, size_t data_pages, bool overwrite)
 	int error = 0;
 
 	if (data_pages & (data_pages - 1))
-		return invalid("mmap: the length is not 1 + 2^n pages");
+		return perf_invalid("mmap: the length is not 1 + 2^n pages");
 	if (data_pages > PERF_MAX_RING_PAGES)
 		return perf_refuse(-ENOMEM, "mmap: the ring is too large");
 
@@ -237,7 +233,7 @@ int perf_event_map(struct perf_event *event, size_t data_pages, bool overwrite)
 	if (!event->output->own)
 		error = create_ring(event->output, data_pages, overwrite);
 	else if (event->output->own->nr_pages != data_pages)
-		error = invalid("mmap: it is mapped already, with another length");
+		error = perf_invalid("mmap: it is mapped already, with another length");
 	if (!error)
 		event->output->nr_mappings++;
 	return error;

@@ -149,7 +149,7 @@ void perf_hit_listeners(struct perf_list *listeners, struct pt_regs *regs, u64 a
 /* ---- sample.c ---- */
 
 void perf_lay_out_records(struct perf_output *output);
-int perf_write_sample(struct perf_member *member, const struct perf_sample *sample, u64 now);
+int perf_write_sample(struct perf_member *member, const struct perf_sample *sample, const u64 *now);
 
 /* ---- sideband.c: in any context, except for those that take a member: for its owner ---- */
 

@@ -18,7 +18,7 @@
 #define STARVED_LIMIT 32
 
 /* Moves the period a quarter of the way to the one that would have hit the frequency. */
-static void adapt_period(struct perf_member *member)
+static PERF_APART void adapt_period(struct perf_member *member)
 {
 	struct perf_pace *pace = member->pace;
 	u64 interval = PERF_NSEC_PER_SEC / perf_load(member->event->output->attr.sample_freq);
@@ -60,7 +60,7 @@ static PERF_SLOW void expire(struct perf_member *member)
 	perf_notify(member->event->output, PERF_PENDING_SIGNAL | PERF_PENDING_LAST);
 }
 
-PERF_INLINE void overflow(struct perf_member *member, struct perf_sample *sample, u64 now)
+PERF_INLINE void overflow(struct perf_member *member, struct perf_sample *sample, const u64 *now)
 {
 	struct perf_event *event = member->event;
 	struct perf_output *output = event->output;
@@ -138,7 +138,7 @@ PERF_INLINE void timed_overflow(struct perf_member *member, struct pt_regs *regs
 	sample.period = next_period(member);
 	if (!wanted)
 		return;
-	overflow(member, &sample, cpu->interrupted_at);
+	overflow(member, &sample, &cpu->interrupted_at);
 	if (PERF_HAS_TIMER)
 		limit_rate(cpu, member, cpu->interrupted_at);
 }
@@ -148,7 +148,7 @@ void perf_timed_overflow(struct perf_member *member, struct pt_regs *regs, bool 
 	timed_overflow(member, regs, wanted);
 }
 
-void perf_counter_overflow(struct perf_member *member, struct pt_regs *regs)
+PERF_HOT void perf_counter_overflow(struct perf_member *member, struct pt_regs *regs)
 {
 	timed_overflow(member, regs, true);
 }
@@ -171,10 +171,10 @@ PERF_INLINE void hit(struct perf_member *member, u64 count, struct perf_sample *
 		sample->period = next_period(member);
 	else
 		return;
-	overflow(member, sample, perf_host_clock());
+	overflow(member, sample, NULL);
 }
 
-void perf_member_hit(struct perf_member *member, u64 count, struct perf_sample *sample)
+PERF_HOT void perf_member_hit(struct perf_member *member, u64 count, struct perf_sample *sample)
 {
 	hit(member, count, sample);
 }
@@ -194,7 +194,7 @@ void perf_hit_listeners(struct perf_list *listeners, struct pt_regs *regs, u64 a
 	}
 }
 
-void perf_hits_done(void)
+PERF_APART void perf_hits_done(void)
 {
 	struct perf_cpu *cpu = perf_this_cpu();
 	struct perf_member *member;

@@ -70,7 +70,7 @@ PERF_INLINE void publish(struct perf_output *output)
 	output->sequence = sequence + 2;
 }
 
-void perf_publish_pages(struct perf_context *context)
+PERF_APART void perf_publish_pages(struct perf_context *context)
 {
 	struct perf_output *output;
 
@@ -96,7 +96,7 @@ static bool grants_access(const struct perf_context *context)
 	       (setting >= PERF_ACCESS_OWN && context->nr_readers);
 }
 
-void perf_update_user_access(struct perf_cpu *cpu)
+PERF_APART void perf_update_user_access(struct perf_cpu *cpu)
 {
 	bool allow = cpu->task_context && grants_access(cpu->task_context);
 

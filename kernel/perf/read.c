@@ -36,82 +36,99 @@ PERF_INLINE u64 *put_tags(u64 *at, unsigned int format, const struct perf_event 
 	return at;
 }
 
-/* Sets the result, and says whether there is anything to fill in. */
-PERF_INLINE bool begin(struct reading *reading)
+/* The size of the read; or 0 or an error, and then there is nothing to fill in. */
+PERF_INLINE long size_up(const struct perf_event *event, size_t room)
 {
-	const struct perf_event *event = reading->event;
-	size_t size = perf_read_size(event->read_format, event->leader->group_size);
-
 	if (perf_unlikely(perf_load(event->first.failed)))
-		reading->result = 0;
-	else if (perf_unlikely(size > reading->room))
-		reading->result = -ENOSPC;
-	else
-		reading->result = (long)size;
-	return reading->result > 0;
+		return 0;
+	return perf_likely(event->read_size <= room) ? event->read_size : -ENOSPC;
 }
 
-/* Fills in the values of the first members, or else of what their families have settled. */
-PERF_INLINE void fill(const struct reading *reading, bool from_members)
+/* For the owner of the context of an event that is not inherited. */
+PERF_INLINE long read_members(struct perf_event *event, u64 *words, size_t room)
 {
-	unsigned int format = reading->event->read_format;
-	bool group = format & PERF_FORMAT_GROUP;
-	struct perf_event *event = group ? reading->event->leader : reading->event;
-	u64 *at = put_times(reading->words + 1, format,
-			    from_members ? perf_time_enabled(&event->first) : 0,
-			    from_members ? perf_time_running(&event->first) : 0);
+	unsigned int format = event->read_format;
+	struct perf_member *first = &event->first;
+	long size = size_up(event, room);
+	u64 *at;
 
-	if (!group) {
+	if (size <= 0)
+		return size;
+	if (!(format & PERF_FORMAT_GROUP)) {
+		words[0] = perf_member_count(first);
+		at = put_times(words + 1, format, perf_time_enabled(first),
+			       perf_time_running(first));
 		put_tags(at, format, event);
-		reading->words[0] =
-			from_members ? perf_member_count(&event->first) : event->settled.count;
-		return;
+		return size;
 	}
-	reading->words[0] = event->group_size;
+
+	event = event->leader;
+	first = &event->first;
+	perf_group_count(first);
+	words[0] = event->group_size;
+	at = put_times(words + 1, format, perf_time_enabled(first), perf_time_running(first));
 	for (; event; event = event->sibling) {
-		*at = from_members ? perf_member_count(&event->first) : event->settled.count;
+		*at = event->first.count;
 		at = put_tags(at + 1, format, event);
 	}
+	return size;
 }
 
-PERF_INLINE void read_members(struct perf_context *context, void *reading)
+static void read_for_caller(struct perf_context *context, void *argument)
 {
+	struct reading *reading = argument;
+
 	(void)context;
-	if (begin(reading))
-		fill(reading, true);
+	reading->result = read_members(reading->event, reading->words, reading->room);
 }
 
-static __attribute__((noinline)) long read_family(struct reading reading)
+static PERF_APART long read_far(struct perf_event *event, u64 *words, size_t room)
 {
-	unsigned int format = reading.event->read_format;
-	struct perf_totals totals = { .head = reading.event, .counts = reading.words };
+	struct reading reading = { event, words, room, 0 };
+
+	perf_context_call_far(event->first.context, read_for_caller, &reading);
+	return reading.result;
+}
+
+static PERF_APART PERF_HOT long read_family(struct perf_event *event, u64 *words, size_t room)
+{
+	unsigned int format = event->read_format;
+	u64 *after_times = words + 1 + perf_time_words(format);
+	struct perf_totals totals = { .head = event, .counts = words };
+	long size;
 
 	perf_guard_mutex();
-	if (!begin(&reading))
-		return reading.result;
-	fill(&reading, false);
+	size = size_up(event, room);
+	if (size <= 0)
+		return size;
 
 	if (format & PERF_FORMAT_GROUP) {
-		totals.head = reading.event->leader;
-		totals.group = true;
-		totals.counts += 1 + perf_time_words(format);
-		totals.stride = 1 + perf_tag_words(format);
+		totals = (struct perf_totals){
+			event->leader, true, after_times, 1 + perf_tag_words(format), 0, 0
+		};
+		words[0] = event->leader->group_size;
+		for (event = event->leader; event; event = event->sibling) {
+			*after_times = event->settled.count;
+			after_times = put_tags(after_times + 1, format, event);
+		}
+	} else {
+		words[0] = event->settled.count;
+		put_tags(after_times, format, event);
 	}
-	totals.enabled = totals.head->settled.enabled;
-	totals.running = totals.head->settled.running;
 	perf_family_read(&totals);
-	put_times(reading.words + 1, format, totals.enabled, totals.running);
-	return reading.result;
+	put_times(words + 1, format, totals.head->settled.enabled + totals.enabled,
+		  totals.head->settled.running + totals.running);
+	return size;
 }
 
 long perf_event_read(struct perf_event *event, u64 *words, size_t size)
 {
-	struct reading reading = { event, words, size, 0 };
-
-	if (event->inherit)
-		return read_family(reading);
-	perf_context_call(event->first.context, read_members, &reading);
-	return reading.result;
+	if (!event->inherit) {
+		perf_guard_irqs();
+		if (perf_context_is_here(event->first.context))
+			return read_members(event, words, size);
+	}
+	return event->inherit ? read_family(event, words, size) : read_far(event, words, size);
 }
 
 int perf_event_read_local(struct perf_event *event, struct perf_values *values)
@@ -120,12 +137,11 @@ int perf_event_read_local(struct perf_event *event, struct perf_values *values)
 
 	if (event->inherit)
 		return -EOPNOTSUPP;
-	if (perf_load(member->context->cpu) != (int)perf_host_cpu())
+	if (!perf_context_is_here(member->context))
 		return -EINVAL;
 	if (event->pinned && !member->running)
 		return -EBUSY;
 
-	perf_context_advance(member->context, perf_host_clock());
 	values->count = perf_member_count(member);
 	values->enabled = perf_time_enabled(member);
 	values->running = perf_time_running(member);
@@ -154,20 +170,22 @@ static void write_words(struct perf_writer *writer, const u64 *words, const u64 
 }
 
 /* The clock of the member's context is up to date. */
-void perf_write_values(struct perf_writer *writer, struct perf_member *member)
+PERF_APART void perf_write_values(struct perf_writer *writer, struct perf_member *member)
 {
 	unsigned int format = member->event->read_format;
 	bool group = format & PERF_FORMAT_GROUP;
 	u64 words[5], *end;
 
-	if (group)
+	if (group) {
 		member = member->leader;
+		perf_group_count(member);
+	}
 	words[0] = group ? count_group(member) : perf_member_count(member);
 	end = put_times(words + 1, format, perf_time_enabled(member), perf_time_running(member));
 	write_words(writer, words, group ? end : put_tags(end, format, member->event));
 
 	for (; group && member; member = member->sibling) {
-		words[0] = perf_member_count(member);
+		words[0] = member->count;
 		write_words(writer, words, put_tags(words + 1, format, member->event));
 	}
 }

@@ -2,7 +2,7 @@
 /* The rarer parts of a record's frame: losses, wake-ups, and the trailer of sample_id_all. */
 #include "record.h"
 
-void perf_count_lost(struct perf_output *output, struct perf_ring *ring)
+PERF_SLOW void perf_count_lost(struct perf_output *output, struct perf_ring *ring)
 {
 	if (!ring->nr_pages)
 		return;
@@ -11,8 +11,9 @@ void perf_count_lost(struct perf_output *output, struct perf_ring *ring)
 }
 
 /* The LOST record and the next one fit together or not at all. Without room, .ring is NULL. */
-struct perf_writer perf_reserve_after_loss(struct perf_ring *ring, const struct perf_member *member,
-					   struct perf_task *task, size_t size)
+PERF_SLOW struct perf_writer perf_reserve_after_loss(struct perf_ring *ring,
+						     const struct perf_member *member,
+						     struct perf_task *task, size_t size)
 {
 	size_t lost_size = 3 * sizeof(u64) + member->event->output->trailer_size;
 	struct perf_writer writer = { 0 };
@@ -26,7 +27,7 @@ struct perf_writer perf_reserve_after_loss(struct perf_ring *ring, const struct 
 	return writer;
 }
 
-void perf_wake_reader(struct perf_output *output, struct perf_ring *ring)
+PERF_SLOW void perf_wake_reader(struct perf_output *output, struct perf_ring *ring)
 {
 	perf_store_release(ring->ready, 1);
 	perf_notify(output, PERF_PENDING_WAKEUP);

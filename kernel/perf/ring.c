@@ -61,11 +61,6 @@ struct perf_ring *perf_ring_alloc(size_t nr_pages)
 	return ring;
 }
 
-u64 *perf_ring_wrap(const struct perf_ring *ring, size_t page)
-{
-	return perf_ring_page(ring, page & (ring->nr_pages - 1));
-}
-
 /* Takes as many of @size bytes, whole words, as lie in one page. Returns how many. */
 PERF_INLINE size_t take_span(struct perf_writer *writer, size_t size, void **span)
 {
@@ -80,7 +75,6 @@ void perf_put_bytes(struct perf_writer *writer, const void *bytes, size_t size)
 {
 	const char *from = bytes;
 	size_t odd = size % sizeof(u64);
-	u64 last = 0;
 
 	for (size -= odd; size;) {
 		void *span;
@@ -90,10 +84,8 @@ void perf_put_bytes(struct perf_writer *writer, const void *bytes, size_t size)
 		from += step;
 		size -= step;
 	}
-	if (odd) {
-		__builtin_memcpy(&last, from, odd);
-		perf_put(writer, last);
-	}
+	if (odd)
+		perf_put(writer, perf_padded_word(from, odd));
 }
 
 /* What it passes over is old records or zeroes, which the reader could see before. */

@@ -99,13 +99,12 @@ PERF_INLINE bool perf_ring_publish(struct perf_ring *ring)
 	return true;
 }
 
-u64 *perf_ring_wrap(const struct perf_ring *ring, size_t page);
-
 /* Moves on to the next page, if the writer is at the end of one. */
 PERF_INLINE void perf_writer_settle(struct perf_writer *writer)
 {
 	if (perf_unlikely(!((unsigned long)writer->at % PERF_PAGE_SIZE)))
-		writer->at = perf_ring_wrap(writer->ring, writer->next_page++);
+		writer->at = perf_ring_page(writer->ring,
+					    writer->next_page++ & (writer->ring->nr_pages - 1));
 }
 
 PERF_INLINE void perf_put(struct perf_writer *writer, u64 word)
@@ -129,8 +128,36 @@ PERF_INLINE u64 perf_header(enum perf_event_type type, u32 misc, size_t size)
 	return perf_pair(type, size << 16 | misc);
 }
 
+/* 1 to 7 bytes, and zeroes behind them. */
+PERF_INLINE u64 perf_padded_word(const char *bytes, size_t size)
+{
+	u64 word = 0;
+	u32 half;
+
+	if (size == sizeof(half)) {
+		__builtin_memcpy(&half, bytes, sizeof(half));
+		return perf_pair(half, 0);
+	}
+	__builtin_memcpy(&word, bytes, size);
+	return word;
+}
+
 /* Writes @size bytes, and zeroes up to the next whole word. */
 void perf_put_bytes(struct perf_writer *writer, const void *bytes, size_t size);
+
+/* The same, and quicker for a few words. */
+PERF_INLINE void perf_put_few_bytes(struct perf_writer *writer, const char *bytes, size_t size)
+{
+	const char *end = bytes + (size & ~(sizeof(u64) - 1));
+	u64 word;
+
+	for (; bytes != end; bytes += sizeof(word)) {
+		__builtin_memcpy(&word, bytes, sizeof(word));
+		perf_put(writer, word);
+	}
+	if (size % sizeof(u64))
+		perf_put(writer, perf_padded_word(bytes, size % sizeof(u64)));
+}
 
 /* Passes over @size bytes, whole words, and fills what it can from user memory. Returns how many.
  */

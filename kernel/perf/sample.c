@@ -24,6 +24,7 @@
 static u64 callchains[PERF_MAX_CPUS][PERF_HAS_STACKS ? 1 + PERF_MAX_STACK + 2 : 1];
 
 struct tail {
+	u64 type; /* attr.sample_type, less the fields that this copy of the code leaves out */
 	const struct pt_regs *regs, *user_regs;
 	u64 *callchain;
 	size_t stack_size;
@@ -86,7 +87,7 @@ PERF_INLINE size_t measure_tail(struct perf_member *member, const struct perf_sa
 				struct tail *tail, bool in_user)
 {
 	const struct perf_output *output = member->event->output;
-	u64 type = output->attr.sample_type;
+	u64 type = tail->type;
 	size_t size = output->sample_size;
 
 	if (PERF_NR_REGS)
@@ -97,9 +98,10 @@ PERF_INLINE size_t measure_tail(struct perf_member *member, const struct perf_sa
 		size += unwind(&output->attr, tail, in_user);
 	if (type & PERF_SAMPLE_RAW)
 		size += raw_overhang(sample);
-	if (tail->user_regs)
+	if ((type & PERF_SAMPLE_REGS_USER) && tail->user_regs)
 		size += output->user_regs_size;
-	size += output->regs_size;
+	if (type & PERF_SAMPLE_REGS_INTR)
+		size += output->regs_size;
 
 	/* The stack takes what room is left. Its real size follows it. */
 	if ((type & PERF_SAMPLE_STACK_USER) && tail->user_regs && size < PERF_MAX_RECORD_SIZE) {
@@ -110,18 +112,18 @@ PERF_INLINE size_t measure_tail(struct perf_member *member, const struct perf_sa
 	return size;
 }
 
-static void put_raw(struct perf_writer *writer, const struct perf_sample *sample)
+PERF_INLINE void put_raw(struct perf_writer *writer, const struct perf_sample *sample)
 {
 	const char *raw = sample->raw;
 	u32 first = 0;
 
-	if (sample->raw_size >= sizeof(first))
+	if (perf_likely(sample->raw_size >= sizeof(first)))
 		__builtin_memcpy(&first, raw, sizeof(first));
 	else if (sample->raw_size)
 		__builtin_memcpy(&first, raw, sample->raw_size);
 	perf_put(writer, perf_pair(sizeof(first) + raw_overhang(sample), first));
 	if (sample->raw_size > sizeof(first))
-		perf_put_bytes(writer, raw + sizeof(first), sample->raw_size - sizeof(first));
+		perf_put_few_bytes(writer, raw + sizeof(first), sample->raw_size - sizeof(first));
 }
 
 static void put_regs(struct perf_writer *writer, const u64 *words, u64 mask, size_t size)
@@ -155,7 +157,7 @@ PERF_INLINE void put_tail(struct perf_writer writer, struct perf_member *member,
 {
 	const struct perf_output *output = member->event->output;
 	const struct perf_event_attr *attr = &output->attr;
-	u64 type = attr->sample_type;
+	u64 type = tail->type;
 
 	if (type & PERF_SAMPLE_READ) {
 		perf_context_advance(member->context, perf_host_clock());
@@ -182,19 +184,19 @@ PERF_INLINE void put_tail(struct perf_writer writer, struct perf_member *member,
 }
 
 PERF_INLINE void put_head(struct perf_writer *writer, const struct perf_member *member,
-			  const struct perf_sample *sample, const struct pt_regs *regs, u64 now)
+			  const struct perf_sample *sample, const struct tail *tail, const u64 *now)
 {
 	const struct perf_event *event = member->event;
-	u64 type = event->output->attr.sample_type;
+	u64 type = tail->type;
 
 	if (type & PERF_SAMPLE_IDENTIFIER)
 		perf_put(writer, event->id);
 	if (type & PERF_SAMPLE_IP)
-		perf_put(writer, perf_host_ip(regs));
+		perf_put(writer, perf_host_ip(tail->regs));
 	if (type & PERF_SAMPLE_TID)
 		perf_put(writer, perf_ids_word(perf_host_current()));
 	if (type & PERF_SAMPLE_TIME)
-		perf_put(writer, perf_record_time(event->output, now));
+		perf_put(writer, perf_record_time(event->output, now ? *now : perf_host_clock()));
 	if (type & PERF_SAMPLE_ADDR)
 		perf_put(writer, sample->addr);
 	if (type & PERF_SAMPLE_ID)
@@ -207,12 +209,13 @@ PERF_INLINE void put_head(struct perf_writer *writer, const struct perf_member *
 		perf_put(writer, sample->period);
 }
 
-/* Compiled twice, so that a sample without a tail pays nothing for those with one. */
-PERF_INLINE int write_sample(struct perf_member *member, const struct perf_sample *sample, u64 now,
-			     bool has_tail)
+/* Compiled for several sets of @fields, so that a sample pays little for those it lacks. */
+PERF_INLINE int write_sample(struct perf_member *member, const struct perf_sample *sample,
+			     const u64 *now, u64 fields)
 {
 	struct perf_output *output = member->event->output;
-	struct tail tail = { .regs = sample->regs };
+	struct tail tail = { .type = output->attr.sample_type & fields, .regs = sample->regs };
+	bool has_tail = fields != HEAD_FIELDS;
 	bool in_user = perf_host_in_user(tail.regs);
 	struct perf_cpu *cpu = perf_this_cpu();
 	struct perf_record record;
@@ -240,7 +243,7 @@ PERF_INLINE int write_sample(struct perf_member *member, const struct perf_sampl
 		u32 misc = in_user ? PERF_RECORD_MISC_USER : PERF_RECORD_MISC_KERNEL;
 
 		perf_put(&record.writer, perf_header(PERF_RECORD_SAMPLE, misc, size));
-		put_head(&record.writer, member, sample, tail.regs, now);
+		put_head(&record.writer, member, sample, &tail, now);
 		if (has_tail)
 			put_tail(record.writer, member, sample, &tail);
 		perf_record_end(&record, output, output->wakeup_samples);
@@ -249,20 +252,30 @@ PERF_INLINE int write_sample(struct perf_member *member, const struct perf_sampl
 	return begun ? 0 : -ENOSPC;
 }
 
-static __attribute__((noinline)) int write_long_sample(struct perf_member *member,
-						       const struct perf_sample *sample, u64 now)
+static PERF_APART PERF_HOT int write_raw_sample(struct perf_member *member,
+						const struct perf_sample *sample, const u64 *now)
 {
-	return write_sample(member, sample, now, true);
+	return write_sample(member, sample, now, HEAD_FIELDS | PERF_SAMPLE_RAW);
 }
 
-int perf_write_sample(struct perf_member *member, const struct perf_sample *sample, u64 now)
+static PERF_APART PERF_HOT int write_any_sample(struct perf_member *member,
+						const struct perf_sample *sample, const u64 *now)
 {
-	if (member->event->output->attr.sample_type & ~HEAD_FIELDS)
-		return write_long_sample(member, sample, now);
-	return write_sample(member, sample, now, false);
+	return write_sample(member, sample, now, ~0ULL);
 }
 
-int perf_event_output(struct perf_event *event, struct perf_sample *sample)
+/* @now is NULL if the caller has not read the clock. */
+int perf_write_sample(struct perf_member *member, const struct perf_sample *sample, const u64 *now)
+{
+	u64 tail = member->event->output->attr.sample_type & ~HEAD_FIELDS;
+
+	if (!tail)
+		return write_sample(member, sample, now, HEAD_FIELDS);
+	return tail == PERF_SAMPLE_RAW ? write_raw_sample(member, sample, now)
+				       : write_any_sample(member, sample, now);
+}
+
+PERF_HOT int perf_event_output(struct perf_event *event, struct perf_sample *sample)
 {
 	struct perf_member *member = &event->first;
 
@@ -271,5 +284,5 @@ int perf_event_output(struct perf_event *event, struct perf_sample *sample)
 	if (!perf_load_acquire(event->output))
 		return -ENOSPC;
 	sample->period = 0;
-	return perf_write_sample(member, sample, perf_host_clock());
+	return perf_write_sample(member, sample, NULL);
 }

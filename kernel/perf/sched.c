@@ -20,38 +20,43 @@
 
 #define ALL_COUNTERS (~0U)
 
+/* Of the placed members from @member up to @end. */
+static PERF_APART void start_members(struct perf_member *member, const struct perf_member *end)
+{
+	for (; member != end; member = member->next_placed)
+		if (member->event->pmu->start)
+			member->event->pmu->start(member);
+}
+
+static PERF_APART void stop_members(struct perf_member *member, const struct perf_member *end)
+{
+	for (; member != end; member = member->next_placed)
+		if (member->event->pmu->stop)
+			member->event->pmu->stop(member);
+}
+
 void perf_context_load(struct perf_cpu *cpu, struct perf_context *context)
 {
 	context->loaded = true;
-	for (struct perf_member *member = context->placed; member; member = member->next_placed) {
-		const struct pmu *pmu = member->event->pmu;
-
-		if (pmu->start)
-			pmu->start(member);
-	}
-	if (context->contended || context->throttle_end)
+	if (context->has_starters)
+		start_members(context->placed, NULL);
+	if (perf_unlikely(context->contended || context->throttle_end))
 		perf_context_set_timer(cpu, context);
 	if (context->counters)
-		cpu->pmu->enable(context->counters);
+		cpu->pmu->load(context->on_counter, context->counters);
 }
 
 void perf_context_unload(struct perf_cpu *cpu, struct perf_context *context)
 {
 	if (context->counters)
-		cpu->pmu->disable(context->counters);
-	for (struct perf_member *member = context->placed; member; member = member->next_placed) {
-		const struct pmu *pmu = member->event->pmu;
-
-		if (pmu->stop)
-			pmu->stop(member);
-	}
+		cpu->pmu->unload(context->on_counter, context->counters);
+	if (context->has_starters)
+		stop_members(context->placed, NULL);
 	context->loaded = false;
 }
 
-void perf_context_unplace(struct perf_context *context)
+static PERF_APART PERF_HOT void unplace(struct perf_context *context)
 {
-	if (!context->epoch)
-		return;
 	if (context->loaded && context->placed)
 		perf_context_unload(perf_this_cpu(), context);
 	for (struct perf_member *member = context->placed; member; member = member->next_placed) {
@@ -64,7 +69,14 @@ void perf_context_unplace(struct perf_context *context)
 	context->counters = 0;
 	context->claimed = 0;
 	context->loaded = false;
+	context->has_starters = false;
 	context->crowded = false;
+}
+
+void perf_context_unplace(struct perf_context *context)
+{
+	if (context->epoch)
+		unplace(context);
 }
 
 enum fit {
@@ -118,7 +130,12 @@ PERF_INLINE enum fit place_group(const struct perf_cpu *cpu, struct perf_member 
 		member->time_running -= context->time;
 		member->next_placed = context->placed;
 		context->placed = member;
+		if (member->event->counters)
+			context->on_counter[member->counter] = member;
+		else if (member->event->pmu->start)
+			context->has_starters = true;
 	}
+	leader->group_counters = counters;
 	context->counters |= counters;
 	context->claimed |= leader->event->exclusive && counters ? ALL_COUNTERS : counters;
 	*busy |= context->claimed;
@@ -126,7 +143,7 @@ PERF_INLINE enum fit place_group(const struct perf_cpu *cpu, struct perf_member 
 }
 
 /* Places every group of a queue that does not take turns. Returns the counters now busy. */
-static u32 place_all(const struct perf_cpu *cpu, struct perf_list *queue, u32 busy)
+static PERF_APART u32 place_all(const struct perf_cpu *cpu, struct perf_list *queue, u32 busy)
 {
 	struct perf_member *leader;
 
@@ -181,18 +198,17 @@ PERF_INLINE void finish_placement(struct perf_cpu *cpu, struct perf_context *con
 }
 
 /* The CPU's own groups are all pinned or soft, and stay where they are. */
-static void place_task(struct perf_cpu *cpu, struct perf_context *task)
+static PERF_HOT void place_task(struct perf_cpu *cpu, struct perf_context *task)
 {
 	u32 pinned;
 
-	if (task->epoch)
-		perf_context_unplace(task);
+	perf_context_unplace(task);
 	pinned = place_fixed(cpu, task, cpu->context.claimed);
 	place_flexible(cpu, task, pinned, pinned);
 	finish_placement(cpu, task, task->waiting);
 }
 
-static void place_both(struct perf_cpu *cpu, struct perf_context *task, u64 now)
+static PERF_APART void place_both(struct perf_cpu *cpu, struct perf_context *task, u64 now)
 {
 	struct perf_context *own = &cpu->context;
 	bool had_changed = !own->epoch;
@@ -224,7 +240,7 @@ static void place_both(struct perf_cpu *cpu, struct perf_context *task, u64 now)
 }
 
 /* Places and loads this CPU's contexts afresh. That of its task has been advanced to @now. */
-void perf_reschedule(struct perf_cpu *cpu, u64 now)
+PERF_APART void perf_reschedule(struct perf_cpu *cpu, u64 now)
 {
 	struct perf_context *own = &cpu->context;
 	struct perf_context *task = cpu->task_context;
@@ -233,6 +249,70 @@ void perf_reschedule(struct perf_cpu *cpu, u64 now)
 		place_task(cpu, task);
 	else
 		place_both(cpu, task, now);
+}
+
+/*
+ * While a task's context is loaded and nobody on its CPU is short of counters, one group can come
+ * or go without disturbing the others. Otherwise this is NULL, and a change leads to a new
+ * placement.
+ */
+PERF_INLINE struct perf_cpu *cpu_with_room(const struct perf_context *context)
+{
+	struct perf_cpu *cpu;
+
+	if (!context->loaded || context->crowded || context->claimed != context->counters)
+		return NULL;
+	cpu = perf_this_cpu();
+	return context == cpu->task_context && !cpu->context.crowded ? cpu : NULL;
+}
+
+/* Takes a scheduled group off its CPU, whether it is on or not. */
+void perf_group_unplace(struct perf_member *leader)
+{
+	struct perf_context *context = leader->context;
+	struct perf_cpu *cpu = cpu_with_room(context);
+	struct perf_member **link = &context->placed, *member;
+	u32 counters = leader->group_counters;
+
+	if (!cpu) {
+		perf_context_unplace(context);
+		return;
+	}
+	if (!leader->running)
+		return;
+	if (counters)
+		cpu->pmu->unload(context->on_counter, counters);
+	context->counters &= ~counters;
+	context->claimed = context->counters;
+
+	/* Its members lie together in the list. */
+	while ((*link)->leader != leader)
+		link = &(*link)->next_placed;
+	for (member = *link; member && member->leader == leader; member = member->next_placed) {
+		member->running = false;
+		member->time_running += context->time;
+	}
+	if (context->has_starters)
+		stop_members(*link, member);
+	*link = member;
+}
+
+/* Puts a scheduled group that is not placed on its CPU, now or with the next placement. */
+void perf_group_place(struct perf_member *leader)
+{
+	struct perf_context *context = leader->context;
+	struct perf_cpu *cpu = cpu_with_room(context);
+	struct perf_member *others = context->placed;
+	u32 busy = cpu ? context->claimed | cpu->context.claimed : 0;
+
+	if (!cpu || place_group(cpu, leader, &busy) == NO_ROOM) {
+		perf_context_unplace(context);
+		return;
+	}
+	if (context->has_starters)
+		start_members(context->placed, others);
+	if (leader->running && leader->group_counters)
+		cpu->pmu->load(context->on_counter, leader->group_counters);
 }
 
 void perf_context_commit(struct perf_context *context)

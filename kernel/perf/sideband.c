@@ -49,7 +49,7 @@ static void put_body(struct perf_writer *writer, struct perf_member *member,
 		perf_write_values(writer, member);
 }
 
-static void write_report(struct perf_member *member, const struct report *report)
+static PERF_APART void write_report(struct perf_member *member, const struct report *report)
 {
 	struct perf_output *output = member->event->output;
 	struct perf_cpu *cpu = perf_this_cpu();
@@ -114,7 +114,7 @@ static void tell_context(struct perf_context *context, enum perf_wants what,
 				write_own_form(member, report);
 }
 
-static void tell(enum perf_wants what, const struct report *report)
+static PERF_APART void tell(enum perf_wants what, const struct report *report)
 {
 	perf_guard_irqs();
 	tell_context(&perf_this_cpu()->context, what, report);
@@ -178,7 +178,7 @@ void perf_report_task(enum perf_event_type type, struct perf_task *task, struct 
 }
 
 /* @task goes out or comes in, as @misc says, and @other does the opposite. */
-void perf_report_switch(struct perf_task *task, struct perf_task *other, u16 misc)
+PERF_APART void perf_report_switch(struct perf_task *task, struct perf_task *other, u16 misc)
 {
 	const struct report report = {
 		.type = PERF_RECORD_SWITCH_CPU_WIDE,

@@ -37,7 +37,7 @@ PERF_INLINE void tell_listeners(struct perf_context *context, enum perf_sw_ids i
 		perf_hit_listeners(listeners, regs, address);
 }
 
-void perf_software_event(enum perf_sw_ids id, struct pt_regs *regs, u64 address)
+PERF_HOT void perf_software_event(enum perf_sw_ids id, struct pt_regs *regs, u64 address)
 {
 	struct perf_cpu *cpu;
 

@@ -79,7 +79,7 @@ PERF_INLINE bool watches_switches(const struct perf_cpu *cpu)
 			     (context && context->nr_switch_watchers));
 }
 
-static void report_out(struct perf_task *prev, struct perf_task *next, bool preempted)
+static PERF_APART void report_out(struct perf_task *prev, struct perf_task *next, bool preempted)
 {
 	u16 misc = PERF_RECORD_MISC_SWITCH_OUT;
 
@@ -112,7 +112,7 @@ PERF_INLINE bool trade(struct perf_context *running, struct perf_task *prev, str
 	return twins;
 }
 
-void perf_switch(struct perf_task *prev, struct perf_task *next, bool preempted)
+PERF_HOT void perf_switch(struct perf_task *prev, struct perf_task *next, bool preempted)
 {
 	struct perf_cpu *cpu = perf_this_cpu();
 	struct perf_context *context = cpu->task_context;

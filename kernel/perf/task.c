@@ -8,7 +8,7 @@
 #include "family.h"
 #include "output.h"
 
-static void remove_everything(struct perf_context *context, void *removed)
+static PERF_HOT void remove_everything(struct perf_context *context, void *removed)
 {
 	struct perf_member *leader;
 
@@ -54,7 +54,8 @@ static int clone_group(struct perf_member *model, struct perf_context *context)
 }
 
 /* Nobody else can reach @child yet, so the caller is as good as its owner. */
-static int clone_groups(struct perf_context *parent, struct perf_context *child, bool is_thread)
+static PERF_HOT int clone_groups(struct perf_context *parent, struct perf_context *child,
+				 bool is_thread)
 {
 	struct perf_member *leader;
 

@@ -1,3 +1,5 @@
 # SPDX-License-Identifier: MIT
 obj-y += platform.o pmuv3.o pmuv3_events.o pmuv3_qemu.o
 obj-$(CONFIG_HW_BREAKPOINTS) += breakpoint.o breakpoint_regs.o
+
+CFLAGS_$(src)/pmuv3.o := -fstrict-aliasing

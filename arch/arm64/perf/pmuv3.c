@@ -23,75 +23,64 @@ struct pmuv3_cpu pmuv3_cpus[PERF_MAX_CPUS];
 
 static struct pmuv3 kinds[MAX_KINDS];
 
-static void pmuv3_start(struct perf_member *member)
+PERF_INLINE void update_counter(struct perf_member *member, unsigned int counter)
 {
-	struct pmuv3_cpu *cpu = pmuv3_this_cpu();
-	u64 config = member->event->config;
-
-	cpu->members[member->counter] = member;
-	if (perf_unlikely(cpu->buggy || (config & PMUV3_HITS_BUG)))
-		pmuv3_qemu_start(cpu, member);
-	else
-		pmuv3_program_counter(member->counter, config, perf_counter_arm(member));
+	perf_counter_update(member, pmuv3_read_counter(counter));
 }
 
-PERF_INLINE void update(struct perf_member *member)
+PERF_INLINE void pmuv3_update(struct perf_member *const *members, u32 counters)
 {
-	if (perf_unlikely(member->event->config & PMUV3_HITS_BUG))
-		pmuv3_qemu_read(member);
-	else
-		perf_counter_update(member, pmuv3_read_counter(member->counter));
+#define UPDATE(n) update_counter(members[n], n)
+	PMUV3_FOR_EACH_COUNTER(UPDATE, counters);
 }
 
-static void pmuv3_update(struct perf_member *member)
-{
-	update(member);
-}
-
-static void pmuv3_enable(u32 counters)
-{
-	struct pmuv3_cpu *cpu = pmuv3_this_cpu();
-
-	cpu->active |= counters;
-	if (perf_unlikely(cpu->buggy))
-		pmuv3_qemu_enable(cpu, counters);
-	else
-		pmuv3_enable_counters(counters);
-}
-
-static void pmuv3_disable(u32 counters)
+static void pmuv3_unload(struct perf_member *const *members, u32 counters)
 {
 	struct pmuv3_cpu *cpu;
 
 	pmuv3_disable_counters(counters);
 	cpu = pmuv3_this_cpu();
 	cpu->active &= ~counters;
-	if (perf_unlikely(cpu->buggy))
-		pmuv3_qemu_disable(cpu, counters);
+	pmuv3_update(members, counters);
+	if (perf_unlikely(cpu->paced))
+		pmuv3_qemu_unloaded(cpu, counters);
+}
+
+/* Returns the member's config. */
+PERF_INLINE u64 load_counter(struct pmuv3_cpu *cpu, struct perf_member *member,
+			     unsigned int counter)
+{
+	u64 config = member->event->config;
+
+	cpu->members[counter] = member;
+	pmuv3_program_counter(counter, config, perf_counter_arm(member));
+	return config;
+}
+
+void pmuv3_load(struct perf_member *const *members, u32 counters)
+{
+	struct pmuv3_cpu *cpu = pmuv3_this_cpu();
+	u64 configs = 0;
+
+	if (perf_unlikely(cpu->paced))
+		configs = pmuv3_qemu_make_room(cpu);
+#define LOAD(n) (configs |= load_counter(cpu, members[n], n))
+	PMUV3_FOR_EACH_COUNTER(LOAD, counters);
+	cpu->active |= counters;
+	if (perf_unlikely(configs & PMUV3_HITS_BUG))
+		pmuv3_qemu_enable(cpu, counters);
+	else
+		pmuv3_enable_counters(counters);
 }
 
 /* The whole PMU stands still meanwhile, so that the values of a group in a sample agree. */
 static void pmuv3_interrupt(struct pt_regs *regs)
 {
 	struct pmuv3_cpu *cpu = pmuv3_this_cpu();
-	u32 overflowed;
 
-	if (perf_unlikely(cpu->buggy))
-		pmuv3_qemu_pause(cpu);
-	else
-		pmuv3_pause(cpu->pmcr);
-	overflowed = pmuv3_read(pmovsclr_el0);
-	pmuv3_write(pmovsclr_el0, overflowed);
-
-	perf_for_each_bit(counter, overflowed & cpu->active) {
-		struct perf_member *member = cpu->members[counter];
-
-		update(member);
-		perf_counter_overflow(member, regs);
-		pmuv3_program_counter(counter, member->event->config, perf_counter_arm(member));
-	}
-
-	if (perf_unlikely(cpu->buggy))
+	pmuv3_pause(cpu->pmcr);
+	pmuv3_serve_overflows(cpu, regs, update_counter);
+	if (perf_unlikely(cpu->paced))
 		pmuv3_qemu_resume(cpu);
 	else
 		pmuv3_resume(cpu->pmcr);
@@ -104,7 +93,7 @@ static void pmuv3_allow_user(bool allow)
 	u32 all = cpu->kind->event_counters | 1U << PMUV3_CYCLE_COUNTER;
 
 	if (allow)
-		perf_for_each_bit(counter, all & ~(cpu->active | cpu->buggy))
+		perf_for_each_bit(counter, all & ~(cpu->active | cpu->paced))
 			pmuv3_program_counter(counter, 0, 0);
 	pmuv3_write(pmuserenr_el0, allow ? PMUSERENR_CR | PMUSERENR_ER : 0);
 }
@@ -127,11 +116,9 @@ static void describe(struct pmuv3 *kind, unsigned int version)
 	kind->pmu = (struct pmu){
 		.name = kind->name,
 		.init = pmuv3_event_init,
-		.start = pmuv3_start,
-		.stop = pmuv3_update,
-		.read = pmuv3_update,
-		.enable = pmuv3_enable,
-		.disable = pmuv3_disable,
+		.load = pmuv3_load,
+		.unload = pmuv3_unload,
+		.update = pmuv3_update,
 		.interrupt = pmuv3_interrupt,
 		.allow_user = pmuv3_allow_user,
 	};

@@ -15,14 +15,14 @@ struct pmuv3_cpu {
 	const struct pmuv3 *kind;
 	u32 pmcr;
 	u32 active;
-	u32 buggy; /* counters whose members have PMUV3_HITS_BUG, or that pace one */
+	u32 paced; /* samplers that need a pacer, and their pacers: pmuv3_qemu.c */
 } __attribute__((aligned(512)));
 
 extern struct pmuv3_cpu pmuv3_cpus[PERF_MAX_CPUS];
 
 PERF_INLINE struct pmuv3_cpu *pmuv3_this_cpu(void)
 {
-	return &pmuv3_cpus[PERF_MAX_CPUS > 1 ? perf_host_cpu() : 0];
+	return perf_keep(&pmuv3_cpus[PERF_MAX_CPUS > 1 ? perf_host_cpu() : 0]);
 }
 
 /* Visits the set bits of @mask, highest first, declaring @bit. */
@@ -31,15 +31,32 @@ PERF_INLINE struct pmuv3_cpu *pmuv3_this_cpu(void)
 	     bit##_left && ((bit) = perf_highest_bit(bit##_left), true); \
 	     bit##_left ^= 1U << (bit))
 
+/* The heart of the interrupt handler. The PMU is paused. */
+PERF_INLINE void pmuv3_serve_overflows(struct pmuv3_cpu *cpu, struct pt_regs *regs,
+				       void (*update)(struct perf_member *, unsigned int))
+{
+	u64 overflowed = pmuv3_read(pmovsclr_el0);
+
+	pmuv3_write(pmovsclr_el0, overflowed);
+	perf_for_each_bit(counter, overflowed & cpu->active) {
+		struct perf_member *member = cpu->members[counter];
+
+		update(member, counter);
+		perf_counter_overflow(member, regs);
+		pmuv3_program_counter(counter, member->event->config, perf_counter_arm(member));
+	}
+}
+
+/* pmuv3.c */
+void pmuv3_load(struct perf_member *const *members, u32 counters);
+
 /* pmuv3_events.c */
 int pmuv3_event_init(struct perf_event *event, const struct perf_request *request);
 
-/* pmuv3_qemu.c. The last six take over while cpu->buggy, or for a member with PMUV3_HITS_BUG. */
+/* pmuv3_qemu.c */
 void pmuv3_qemu_probe(struct pmuv3 *kind, bool in_qemu);
-bool pmuv3_qemu_hits(const struct pmuv3 *kind, const struct perf_event *event, bool samples);
-void pmuv3_qemu_start(struct pmuv3_cpu *cpu, struct perf_member *member);
+bool pmuv3_qemu_hits(const struct perf_event *event);
+u64 pmuv3_qemu_make_room(struct pmuv3_cpu *cpu);
 void pmuv3_qemu_enable(struct pmuv3_cpu *cpu, u32 counters);
-void pmuv3_qemu_disable(struct pmuv3_cpu *cpu, u32 counters);
-void pmuv3_qemu_read(struct perf_member *member);
-void pmuv3_qemu_pause(const struct pmuv3_cpu *cpu);
+void pmuv3_qemu_unloaded(struct pmuv3_cpu *cpu, u32 counters);
 void pmuv3_qemu_resume(struct pmuv3_cpu *cpu);

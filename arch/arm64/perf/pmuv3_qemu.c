@@ -22,11 +22,6 @@
 
 #define QEMU_MAX_MIDR 0x000f0510
 
-enum bug {
-	LATE_OVERFLOWS = 1,
-	STRAY_RESETS,
-};
-
 /* In instructions. It exceeds the way back to EL0, or a user-only event would never get there. */
 #define TIMER_MARGIN 2000
 
@@ -50,7 +45,7 @@ static u64 ns_per_instruction;
 
 static struct workarounds *this_cpu(void)
 {
-	return &workarounds[PERF_MAX_CPUS > 1 ? perf_host_cpu() : 0];
+	return perf_keep(&workarounds[PERF_MAX_CPUS > 1 ? perf_host_cpu() : 0]);
 }
 
 static bool counts_cycles(const struct perf_event *event)
@@ -58,10 +53,17 @@ static bool counts_cycles(const struct perf_event *event)
 	return (event->config & PMEVTYPER_EVENT) == PMUV3_CPU_CYCLES;
 }
 
+static void resume(const struct pmuv3_cpu *cpu)
+{
+	pmuv3_resume(cpu->pmcr);
+	/* QEMU looks at the interrupt line again on this write, but not on the one above. */
+	pmuv3_write(pmintenset_el1, 0);
+}
+
 /* ---- Late overflows ---- */
 
 /* The other events stand still in QEMU. */
-static bool can_overflow(const struct perf_event *event)
+bool pmuv3_qemu_hits(const struct perf_event *event)
 {
 	return counts_cycles(event) || (event->config & PMEVTYPER_EVENT) == PMUV3_INST_RETIRED;
 }
@@ -96,7 +98,7 @@ static void drop_pacers(struct pmuv3_cpu *cpu, struct workarounds *own)
 		return;
 	pmuv3_disable_counters(own->pacers);
 	pmuv3_write(pmintenset_el1, own->pacers);
-	cpu->buggy &= ~own->pacers;
+	cpu->paced &= ~own->pacers;
 	own->pacers = 0;
 }
 
@@ -122,9 +124,58 @@ static void add_pacers(struct pmuv3_cpu *cpu, struct workarounds *own)
 		pmuv3_program_counter(pacer, member->event->config,
 				      pmuv3_read_counter(counter) - 1);
 	}
-	cpu->buggy |= own->pacers;
+	cpu->paced |= own->pacers;
 	pmuv3_write(pmintenclr_el1, own->pacers);
 	pmuv3_enable_counters(own->pacers);
+}
+
+/* Before counters are loaded. Returns PMUV3_HITS_BUG, so that the samplers get pacers again. */
+u64 pmuv3_qemu_make_room(struct pmuv3_cpu *cpu)
+{
+	drop_pacers(cpu, this_cpu());
+	return PMUV3_HITS_BUG;
+}
+
+void pmuv3_qemu_resume(struct pmuv3_cpu *cpu)
+{
+	add_pacers(cpu, this_cpu());
+	resume(cpu);
+}
+
+/* Enables @counters, which have been programmed. The cycle counter interrupts on time. */
+void pmuv3_qemu_enable(struct pmuv3_cpu *cpu, u32 counters)
+{
+	struct workarounds *own = this_cpu();
+	bool may_go_round = false;
+
+	perf_for_each_bit(counter, counters & cpu->kind->event_counters) {
+		const struct perf_member *member = cpu->members[counter];
+
+		may_go_round |= member->event->counter_mask == ~0U;
+		if (member->pace && (member->event->config & PMUV3_HITS_BUG))
+			own->samplers |= 1U << counter;
+	}
+	if (may_go_round)
+		perf_request_tick(PERF_NSEC_PER_SEC);
+	cpu->paced |= own->samplers;
+
+	if (cpu->paced)
+		pmuv3_pause(cpu->pmcr);
+	pmuv3_enable_counters(counters);
+	if (cpu->paced)
+		pmuv3_qemu_resume(cpu);
+}
+
+/* The samplers that remain keep the pacers they have. */
+void pmuv3_qemu_unloaded(struct pmuv3_cpu *cpu, u32 counters)
+{
+	struct workarounds *own = this_cpu();
+
+	cpu->paced &= ~counters;
+	own->samplers &= ~counters;
+	own->unpaced &= ~counters;
+	if (!own->samplers)
+		drop_pacers(cpu, own);
 }
 
 /* ---- Stray resets ---- */
@@ -161,13 +212,13 @@ static u64 estimate(const struct share *share, u64 ns)
 	return ns / share->ns * share->cycles + ns % share->ns * share->cycles / share->ns;
 }
 
-static void read_and_repair(struct perf_member *member)
+static void read_and_repair(struct perf_member *member, unsigned int counter)
 {
 	struct workarounds *own = this_cpu();
 	struct share *share = share_of(own, member->event);
-	u64 since = own->read_at[member->counter];
+	u64 since = own->read_at[counter];
 	u64 now = own->paused_at ? own->paused_at : perf_host_clock();
-	u64 value = pmuv3_read_counter(member->counter);
+	u64 value = pmuv3_read_counter(counter);
 	u64 cycles = perf_counter_delta(member, value);
 
 	if (stands_still(member->event))
@@ -177,9 +228,15 @@ static void read_and_repair(struct perf_member *member)
 	else if (share)
 		learn(share, cycles, now - since);
 
-	own->read_at[member->counter] = now;
+	own->read_at[counter] = now;
 	member->prev = value;
 	perf_member_add(member, cycles);
+}
+
+static void update_and_repair(struct perf_member *const *members, u32 counters)
+{
+	perf_for_each_bit(counter, counters)
+		read_and_repair(members[counter], counter);
 }
 
 /*
@@ -191,8 +248,7 @@ static void catch_up(const struct pmuv3_cpu *cpu, struct workarounds *own)
 {
 	u64 now;
 
-	perf_for_each_bit(counter, cpu->active)
-		read_and_repair(cpu->members[counter]);
+	update_and_repair(cpu->members, cpu->active);
 	now = perf_host_clock();
 	perf_for_each_bit(counter, cpu->active) {
 		struct perf_member *member = cpu->members[counter];
@@ -207,86 +263,34 @@ static void catch_up(const struct pmuv3_cpu *cpu, struct workarounds *own)
 	own->paused_at = 0;
 }
 
-/* ---- In the driver's place ---- */
-
-void pmuv3_qemu_start(struct pmuv3_cpu *cpu, struct perf_member *member)
+static void note_time_and_load(struct perf_member *const *members, u32 counters)
 {
-	const struct perf_event *event = member->event;
-	struct workarounds *own = this_cpu();
-	unsigned int counter = member->counter;
+	u64 now = perf_host_clock();
 
-	drop_pacers(cpu, own);
-	pmuv3_program_counter(counter, event->config, perf_counter_arm(member));
-	if (!(event->config & PMUV3_HITS_BUG))
-		return;
-
-	if (cpu->kind->bugs == STRAY_RESETS) {
-		own->read_at[counter] = perf_host_clock();
-		cpu->buggy |= 1U << counter;
-	} else if (counter != PMUV3_CYCLE_COUNTER) {
-		if (member->pace)
-			own->samplers |= 1U << counter;
-		cpu->buggy |= own->samplers;
-		if (event->counter_mask == ~0U)
-			ask_for_exception(member, false);
-	}
+	perf_for_each_bit(counter, counters)
+		this_cpu()->read_at[counter] = now;
+	pmuv3_load(members, counters);
 }
 
-void pmuv3_qemu_pause(const struct pmuv3_cpu *cpu)
+static void unload_and_repair(struct perf_member *const *members, u32 counters)
 {
-	if (cpu->kind->bugs == STRAY_RESETS)
-		this_cpu()->paused_at = perf_host_clock();
+	pmuv3_disable_counters(counters);
+	pmuv3_this_cpu()->active &= ~counters;
+	update_and_repair(members, counters);
+}
+
+static void interrupt_and_repair(struct pt_regs *regs)
+{
+	struct pmuv3_cpu *cpu = pmuv3_this_cpu();
+
+	this_cpu()->paused_at = perf_host_clock();
 	pmuv3_pause(cpu->pmcr);
+	pmuv3_serve_overflows(cpu, regs, read_and_repair);
+	catch_up(cpu, this_cpu());
+	resume(cpu);
 }
 
-void pmuv3_qemu_resume(struct pmuv3_cpu *cpu)
-{
-	if (cpu->kind->bugs == LATE_OVERFLOWS)
-		add_pacers(cpu, this_cpu());
-	else
-		catch_up(cpu, this_cpu());
-	pmuv3_resume(cpu->pmcr);
-	/* QEMU looks at the interrupt line again on this write, but not on the one above. */
-	pmuv3_write(pmintenset_el1, 0);
-}
-
-void pmuv3_qemu_enable(struct pmuv3_cpu *cpu, u32 counters)
-{
-	bool paces = this_cpu()->samplers;
-
-	if (paces)
-		pmuv3_pause(cpu->pmcr);
-	pmuv3_enable_counters(counters);
-	if (paces)
-		pmuv3_qemu_resume(cpu);
-}
-
-/* @counters have been disabled. The samplers that remain keep the pacers they have. */
-void pmuv3_qemu_disable(struct pmuv3_cpu *cpu, u32 counters)
-{
-	struct workarounds *own = this_cpu();
-
-	cpu->buggy &= ~counters;
-	own->samplers &= ~counters;
-	own->unpaced &= ~counters;
-	if (!own->samplers)
-		drop_pacers(cpu, own);
-}
-
-void pmuv3_qemu_read(struct perf_member *member)
-{
-	if (pmuv3_this_cpu()->kind->bugs == STRAY_RESETS)
-		read_and_repair(member);
-	else
-		perf_counter_update(member, pmuv3_read_counter(member->counter));
-}
-
-bool pmuv3_qemu_hits(const struct pmuv3 *kind, const struct perf_event *event, bool samples)
-{
-	if (kind->bugs == LATE_OVERFLOWS)
-		return can_overflow(event) && (samples || event->counter_mask == ~0U);
-	return kind->bugs == STRAY_RESETS;
-}
+/* ---- Which bug this QEMU has ---- */
 
 /* This is 2^shift of -icount: both counters start and stop with the same writes. */
 static u64 time_an_instruction(void)
@@ -309,9 +313,12 @@ void pmuv3_qemu_probe(struct pmuv3 *kind, bool in_qemu)
 	if (!in_qemu && kind->midr != QEMU_MAX_MIDR)
 		return;
 	if (!pmuv3_has_event(kind, PMUV3_INST_RETIRED)) {
-		kind->bugs = STRAY_RESETS;
+		kind->pmu.load = note_time_and_load;
+		kind->pmu.unload = unload_and_repair;
+		kind->pmu.update = update_and_repair;
+		kind->pmu.interrupt = interrupt_and_repair;
 	} else if (kind->event_counters) {
-		kind->bugs = LATE_OVERFLOWS;
+		kind->late_overflows = true;
 		kind->pmu.tick = tick;
 		ns_per_instruction = time_an_instruction();
 	}

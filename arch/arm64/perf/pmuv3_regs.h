@@ -37,21 +37,46 @@
 
 /* Each counter has registers of its own. Selecting one through PMSELR would need an ISB. */
 /* clang-format off */
-#define FOR_EVENT_COUNTERS(CASE)                                                \
-	CASE(0)  CASE(1)  CASE(2)  CASE(3)  CASE(4)  CASE(5)  CASE(6)  CASE(7)  \
-	CASE(8)  CASE(9)  CASE(10) CASE(11) CASE(12) CASE(13) CASE(14) CASE(15) \
-	CASE(16) CASE(17) CASE(18) CASE(19) CASE(20) CASE(21) CASE(22) CASE(23) \
-	CASE(24) CASE(25) CASE(26) CASE(27) CASE(28) CASE(29) CASE(30)
+#define FOR_EVENT_COUNTERS(CASE, ...) \
+	CASE(30, __VA_ARGS__) CASE(29, __VA_ARGS__) CASE(28, __VA_ARGS__) CASE(27, __VA_ARGS__) \
+	CASE(26, __VA_ARGS__) CASE(25, __VA_ARGS__) CASE(24, __VA_ARGS__) CASE(23, __VA_ARGS__) \
+	CASE(22, __VA_ARGS__) CASE(21, __VA_ARGS__) CASE(20, __VA_ARGS__) CASE(19, __VA_ARGS__) \
+	CASE(18, __VA_ARGS__) CASE(17, __VA_ARGS__) CASE(16, __VA_ARGS__) CASE(15, __VA_ARGS__) \
+	CASE(14, __VA_ARGS__) CASE(13, __VA_ARGS__) CASE(12, __VA_ARGS__) CASE(11, __VA_ARGS__) \
+	CASE(10, __VA_ARGS__) CASE(9, __VA_ARGS__) CASE(8, __VA_ARGS__) CASE(7, __VA_ARGS__) \
+	CASE(6, __VA_ARGS__) CASE(5, __VA_ARGS__) CASE(4, __VA_ARGS__) CASE(3, __VA_ARGS__) \
+	CASE(2, __VA_ARGS__) CASE(1, __VA_ARGS__) CASE(0, __VA_ARGS__)
 /* clang-format on */
 
-#define CASE_READ(n) \
-	case n:      \
+#define CASE_IF_SET(n, VISIT, counters)   \
+	__attribute__((__fallthrough__)); \
+	case n:                           \
+		if ((counters) >> (n)&1)  \
+			VISIT(n);
+
+/* VISIT(n) for each of @counters. Unrolled, so that n picks a register for free. */
+#define PMUV3_FOR_EACH_COUNTER(VISIT, counters)                          \
+	do {                                                             \
+		u32 events_ = (counters) & ~(1U << PMUV3_CYCLE_COUNTER); \
+                                                                         \
+		if (events_ != (counters))                               \
+			VISIT(PMUV3_CYCLE_COUNTER);                      \
+		if (!events_)                                            \
+			break;                                           \
+		switch (perf_highest_bit(events_)) {                     \
+		default:                                                 \
+			FOR_EVENT_COUNTERS(CASE_IF_SET, VISIT, events_)  \
+		}                                                        \
+	} while (0)
+
+#define CASE_READ(n, unused) \
+	case n:              \
 		return pmuv3_read(pmevcntr##n##_el0);
 
 PERF_INLINE u64 pmuv3_read_counter(unsigned int counter)
 {
 	switch (counter) {
-		FOR_EVENT_COUNTERS(CASE_READ)
+		FOR_EVENT_COUNTERS(CASE_READ, 0)
 	case PMUV3_CYCLE_COUNTER:
 		return pmuv3_read(pmccntr_el0);
 	default:
@@ -59,19 +84,19 @@ PERF_INLINE u64 pmuv3_read_counter(unsigned int counter)
 	}
 }
 
-#define CASE_PROGRAM(n)                                \
-	case n:                                        \
-		pmuv3_write(pmevtyper##n##_el0, type); \
-		pmuv3_write(pmevcntr##n##_el0, value); \
+#define CASE_PROGRAM(n, unused)                             \
+	case n:                                             \
+		pmuv3_write(pmevtyper##n##_el0, (u32)type); \
+		pmuv3_write(pmevcntr##n##_el0, value);      \
 		return;
 
 /* The counter is not counting. A 32-bit one ignores the top half of @value. */
-PERF_INLINE void pmuv3_program_counter(unsigned int counter, u32 type, u64 value)
+PERF_INLINE void pmuv3_program_counter(unsigned int counter, u64 type, u64 value)
 {
 	switch (counter) {
-		FOR_EVENT_COUNTERS(CASE_PROGRAM)
+		FOR_EVENT_COUNTERS(CASE_PROGRAM, 0)
 	case PMUV3_CYCLE_COUNTER:
-		pmuv3_write(pmccfiltr_el0, type & ~PMEVTYPER_EVENT);
+		pmuv3_write(pmccfiltr_el0, (u32)type & ~PMEVTYPER_EVENT);
 		pmuv3_write(pmccntr_el0, value);
 		return;
 	default:

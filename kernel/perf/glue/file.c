@@ -27,7 +27,7 @@ static __noinline ssize_t read_large(struct perf_event *event, void __user *buf,
 	return words ? copy_out(buf, words, perf_event_read(event, words, room)) : -ENOMEM;
 }
 
-static ssize_t perf_file_read(struct file *file, void __user *buf, size_t count)
+static PERF_HOT ssize_t perf_file_read(struct file *file, void __user *buf, size_t count)
 {
 	u64 words[STACK_READ_WORDS];
 	long size = perf_event_read(file->private, words, min(count, sizeof(words)));
@@ -61,6 +61,23 @@ static long ask_source(struct perf_event *event, unsigned int cmd, unsigned long
 	return event->pmu->ioctl(event, cmd, arg);
 }
 
+static bool is_generic(u32 type)
+{
+	return type == PERF_TYPE_HARDWARE || type == PERF_TYPE_HW_CACHE || type == PERF_TYPE_RAW;
+}
+
+static long modify(struct perf_event *event, unsigned int cmd, unsigned long arg)
+{
+	struct perf_event_attr attr;
+	int error = perf_copy_attr(&attr, (struct perf_event_attr __user *)arg);
+
+	if (error)
+		return error;
+	if (attr.type != event->pmu->type && !(is_generic(attr.type) && event->pmu->cpus))
+		return perf_refuse(-EINVAL, "type: it is not the event's");
+	return ask_source(event, cmd, arg, -EOPNOTSUPP);
+}
+
 static __noinline long configure(struct perf_event *event, unsigned int cmd, unsigned long arg)
 {
 	switch (cmd) {
@@ -79,14 +96,14 @@ static __noinline long configure(struct perf_event *event, unsigned int cmd, uns
 	case PERF_EVENT_IOC_SET_FILTER:
 		return ask_source(event, cmd, arg, -EINVAL);
 	case PERF_EVENT_IOC_MODIFY_ATTRIBUTES:
-		return ask_source(event, cmd, arg, -EOPNOTSUPP);
+		return modify(event, cmd, arg);
 	default:
 		return -ENOTTY;
 	}
 }
 
 /* The first three bracket measurements, which count whatever they cost. */
-static long perf_file_ioctl(struct file *file, unsigned int cmd, unsigned long arg)
+static PERF_HOT long perf_file_ioctl(struct file *file, unsigned int cmd, unsigned long arg)
 {
 	struct perf_event *event = file->private;
 	bool group = arg & PERF_IOC_FLAG_GROUP;
@@ -113,7 +130,7 @@ static unsigned int perf_file_poll(struct file *file, struct poll_table *table)
 }
 
 /* The file of an open that failed has no event. */
-static void perf_file_release(struct file *file)
+static PERF_HOT void perf_file_release(struct file *file)
 {
 	struct perf_event *event = file->private;
 	struct perf_filter *filter;

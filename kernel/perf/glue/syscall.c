@@ -18,13 +18,13 @@ struct open {
 };
 
 /* Tells the caller the size that this kernel knows. */
-static int refuse_size(struct perf_event_attr __user *from, const char *why)
+static PERF_SLOW int refuse_size(struct perf_event_attr __user *from, const char *why)
 {
 	(void)put_user((u32)sizeof(*from), &from->size);
 	return perf_refuse(-E2BIG, why);
 }
 
-static int check_newer_fields(struct perf_event_attr __user *from, size_t size)
+static PERF_APART int check_newer_fields(struct perf_event_attr __user *from, size_t size)
 {
 	for (size_t at = sizeof(*from); at < size; at++) {
 		u8 byte;
@@ -35,6 +35,14 @@ static int check_newer_fields(struct perf_event_attr __user *from, size_t size)
 			return refuse_size(from, "size: fields of a newer kernel are set");
 	}
 	return 0;
+}
+
+/* As straight-line stores, where memset() would be a call. */
+static void zero_newer_fields(struct perf_event_attr *attr)
+{
+#pragma GCC unroll 16
+	for (size_t at = PERF_ATTR_SIZE_VER0; at < sizeof(*attr); at += sizeof(u64))
+		memset((char *)attr + at, 0, sizeof(u64));
 }
 
 int perf_copy_attr(struct perf_event_attr *attr, struct perf_event_attr __user *from)
@@ -48,7 +56,7 @@ int perf_copy_attr(struct perf_event_attr *attr, struct perf_event_attr __user *
 	if (size < PERF_ATTR_SIZE_VER0 || size > PAGE_SIZE)
 		return refuse_size(from, "size: below 64, or above a page");
 
-	memset((char *)attr + PERF_ATTR_SIZE_VER0, 0, sizeof(*attr) - PERF_ATTR_SIZE_VER0);
+	zero_newer_fields(attr);
 	if (copy_from_user(attr, from, min(size, sizeof(*attr))))
 		return -EFAULT;
 	attr->size = size;
@@ -71,7 +79,7 @@ static int check_paranoia(const struct perf_event_attr *attr, pid_t pid, int cpu
 }
 
 /* The right to another task is checked this late so that a set-uid exec cannot slip past it. */
-static int prepare(const struct perf_request *request, struct perf_event *event)
+static int prepare_file(const struct perf_request *request, struct perf_event *event)
 {
 	struct perf_file *own = perf_file_of(event);
 
@@ -120,15 +128,12 @@ static int open_on_task(struct open *open, pid_t pid, unsigned long flags)
 	return open_file(open, flags);
 }
 
-SYSCALL(perf_event_open, struct perf_event_attr __user *attr_uptr, pid_t pid, int cpu, int group_fd,
-	unsigned long flags)
+static PERF_HOT long open_event(struct perf_event_attr __user *attr_uptr, pid_t pid, int cpu,
+				int group_fd, unsigned long flags)
 {
 	struct perf_event_attr attr;
 	struct open open = {
-		.request = { .attr = &attr,
-			     .cpu = cpu,
-			     .host_size = sizeof(struct perf_file),
-			     .prepare = prepare },
+		{ &attr, NULL, cpu, NULL, NULL, sizeof(struct perf_file), prepare_file }, NULL
 	};
 	struct fd group __fdput = { 0 };
 	int error;
@@ -150,4 +155,10 @@ SYSCALL(perf_event_open, struct perf_event_attr __user *attr_uptr, pid_t pid, in
 		open.request.output = flags & PERF_FLAG_FD_OUTPUT ? other : NULL;
 	}
 	return open_on_task(&open, pid, flags);
+}
+
+SYSCALL(perf_event_open, struct perf_event_attr __user *attr_uptr, pid_t pid, int cpu, int group_fd,
+	unsigned long flags)
+{
+	return open_event(attr_uptr, pid, cpu, group_fd, flags);
 }

@@ -208,14 +208,13 @@ PERF_HOST_API unsigned int perf_host_unwind_user(const struct pt_regs *regs, u64
 	u64 *at = to, *end = to + limit;
 	u64 fp = frame_pointer(regs), below = 0;
 
-	*at++ = regs->pc;
-	while (at != end && fp > below && IS_ALIGNED(fp, sizeof(u64))) {
+	for (*at++ = regs->pc; at != end && fp > below && IS_ALIGNED(fp, sizeof(u64)); at++) {
 		const u64 __user *record = (const u64 __user *)fp;
 
 		below = fp;
-		if (get_user(fp, record) || get_user(*at, record + 1))
+		if (unlikely(get_user(*at, record + 1)))
 			break;
-		at++;
+		(void)get_user(fp, record); /* a fault gives 0, which ends the chain */
 	}
 	return at - to;
 }

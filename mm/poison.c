@@ -16,7 +16,7 @@
 
 void poison_block(void *block, size_t capacity)
 {
-	memset(block, (u8)FREE_WORD, capacity);
+	memset(block, FREE_WORD & 0xff, capacity);
 }
 
 void check_poison(const void *block, size_t capacity)

@@ -244,7 +244,7 @@ static void update_and_repair(struct perf_member *const *members, u32 counters)
  * the good ones teach the estimate. The pause goes back into the counts, though not into periods:
  * it takes host time, and on a busy host that is a tenth of all there is.
  */
-static void catch_up(const struct pmuv3_cpu *cpu, struct workarounds *own)
+static void make_up_for_pause(const struct pmuv3_cpu *cpu, struct workarounds *own)
 {
 	u64 now;
 
@@ -286,7 +286,7 @@ static void interrupt_and_repair(struct pt_regs *regs)
 	this_cpu()->paused_at = perf_host_clock();
 	pmuv3_pause(cpu->pmcr);
 	pmuv3_serve_overflows(cpu, regs, read_and_repair);
-	catch_up(cpu, this_cpu());
+	make_up_for_pause(cpu, this_cpu());
 	resume(cpu);
 }
 

@@ -76,7 +76,7 @@ int files_unshare(unsigned long clone_flags)
 			return -ENOMEM;
 		replace_context(current, context);
 	}
-	if ((clone_flags & CLONE_FILES) && files_are_shared()) {
+	if ((clone_flags & CLONE_FILES) && files_are_shared(current->files)) {
 		struct files *files = fdtable_copy(current->files);
 
 		if (!files)

@@ -131,7 +131,9 @@ static __noinline long ioctl_shared(unsigned int fd, unsigned int cmd, unsigned 
 
 SYSCALL(ioctl, unsigned int fd, unsigned int cmd, unsigned long arg)
 {
-	if (files_are_shared())
+	const struct files *files = current->files;
+
+	if (files_are_shared(files))
 		return ioctl_shared(fd, cmd, arg);
-	return file_ioctl(fd_borrow(fd), cmd, arg, fd);
+	return file_ioctl(fd_borrow(files, fd), cmd, arg, fd);
 }

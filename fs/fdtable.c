@@ -2,7 +2,7 @@
 /*
  * Descriptor tables.
  *
- * Every change is made under files->lock, but no lookup takes it. A task that has its table to
+ * Changes are made under files->lock, but no lookup takes it. A task that has its table to
  * itself simply reads the slot. Threads must not lose the file between that read and their
  * reference, so they mark the one slot as busy meanwhile, and whoever replaces a file waits for
  * the mark to go. Threads that use different descriptors thus never wait for each other.
@@ -19,7 +19,13 @@
 #define WORD_BITS 64U
 #define SLOT_BUSY 1UL
 
-/* The slots, and behind them the bitmaps. */
+/* A bit in each for 64 descriptors. */
+struct fd_word {
+	unsigned long used; /* open or reserved */
+	unsigned long cloexec;
+};
+
+/* The slots, and behind them files->words and files->full. */
 struct fd_array {
 	struct fd_array *outgrown;
 	struct file *slots[];
@@ -53,7 +59,7 @@ struct file *fget(unsigned int fd)
 }
 
 /* Stores @file in a slot, or with @retire marks it busy for good. Returns what it held. */
-static struct file *slot_swap_shared(struct file **slot, struct file *file, bool retire)
+static __noinline struct file *slot_swap_shared(struct file **slot, struct file *file, bool retire)
 {
 	for (;;) {
 		struct file *old = with_busy(READ_ONCE(*slot), 0);
@@ -64,11 +70,12 @@ static struct file *slot_swap_shared(struct file **slot, struct file *file, bool
 	}
 }
 
-static __always_inline struct file *slot_swap(struct file **slot, struct file *file)
+static __always_inline struct file *slot_swap(struct files *files, unsigned int fd,
+					      struct file *file)
 {
-	struct file *old = *slot;
+	struct file **slot = &files->slots[fd], *old = *slot;
 
-	if (files_are_shared())
+	if (files_are_shared(files))
 		return slot_swap_shared(slot, file, false);
 	*slot = file;
 	return old;
@@ -79,52 +86,55 @@ static struct file *file_at(const struct files *files, unsigned int fd)
 	return fd < files->size ? with_busy(READ_ONCE(files->slots[fd]), 0) : NULL;
 }
 
-static bool test_bit(const unsigned long *map, unsigned int bit)
+static __always_inline struct fd_word *word_of(const struct files *files, unsigned int fd)
 {
-	return map[bit / WORD_BITS] & BIT(bit % WORD_BITS);
+	return &files->words[fd / WORD_BITS];
 }
 
-static __always_inline void assign_bit(unsigned long *map, unsigned int bit, bool value)
+static __always_inline unsigned long bit_of(unsigned int number)
 {
-	unsigned long *word = &map[bit / WORD_BITS], mask = BIT(bit % WORD_BITS);
+	return BIT(number % WORD_BITS);
+}
 
-	*word = value ? *word | mask : *word & ~mask;
+static __always_inline bool is_used(const struct files *files, unsigned int fd)
+{
+	return word_of(files, fd)->used & bit_of(fd);
 }
 
 static __always_inline void mark_used(struct files *files, unsigned int fd, bool cloexec)
 {
-	assign_bit(files->used, fd, true);
-	if (unlikely(files->used[fd / WORD_BITS] == ~0UL))
-		assign_bit(files->full, fd / WORD_BITS, true);
-	assign_bit(files->cloexec, fd, cloexec);
+	struct fd_word *word = word_of(files, fd);
+
+	word->used |= bit_of(fd);
+	word->cloexec = cloexec ? word->cloexec | bit_of(fd) : word->cloexec & ~bit_of(fd);
 }
 
 static __always_inline void mark_free(struct files *files, unsigned int fd)
 {
-	if (unlikely(files->used[fd / WORD_BITS] == ~0UL))
-		assign_bit(files->full, fd / WORD_BITS, false);
-	assign_bit(files->used, fd, false);
+	struct fd_word *word = word_of(files, fd);
+
+	if (unlikely(word->used == ~0UL))
+		files->full[fd / WORD_BITS / WORD_BITS] &= ~bit_of(fd / WORD_BITS);
+	word->used &= ~bit_of(fd);
 	files->lowest_free = min(files->lowest_free, fd);
 }
 
-/* Makes room for @fd. Sizes are powers of two, so the bitmaps have no ragged end. */
+/* Makes room for @fd. Sizes are powers of two, so the last word has no ragged end. */
 static int grow(struct files *files, unsigned int fd)
 {
-	unsigned int size = fd < WORD_BITS ? WORD_BITS : 2U << ilog2(fd), words = size / WORD_BITS;
-	unsigned int old_words = files->size / WORD_BITS;
-	size_t longs = size + 2 * words + DIV_ROUND_UP(words, WORD_BITS);
-	struct fd_array *array = kzalloc(sizeof(*array) + longs * sizeof(long));
-	bool shared = load_acquire(&files->users) > 1;
-	unsigned long *maps;
+	unsigned int size = fd < WORD_BITS ? WORD_BITS : 2U << ilog2(fd),
+		     nr_words = size / WORD_BITS;
+	struct fd_array *array = kzalloc(sizeof(*array) + size * sizeof(struct file *) +
+					 nr_words * sizeof(struct fd_word) +
+					 DIV_ROUND_UP(nr_words, WORD_BITS) * sizeof(long));
+	bool shared = files_are_shared(files);
+	struct fd_word *words;
 
 	if (!array)
 		return -ENOMEM;
-	maps = (unsigned long *)&array->slots[size];
-	for (unsigned int word = 0; word < old_words; word++) {
-		maps[word] = files->used[word];
-		maps[words + word] = files->cloexec[word];
-		assign_bit(maps + 2 * words, word, maps[word] == ~0UL);
-	}
+	words = (struct fd_word *)&array->slots[size];
+	for (unsigned int i = 0; i < files->size / WORD_BITS; i++)
+		words[i] = files->words[i];
 	for (unsigned int i = 0; i < files->size; i++)
 		array->slots[i] =
 			shared ? slot_swap_shared(&files->slots[i], NULL, true) : files->slots[i];
@@ -135,52 +145,45 @@ static int grow(struct files *files, unsigned int fd)
 		kfree(files->array);
 	}
 	files->array = array;
-	files->used = maps;
-	files->cloexec = maps + words;
-	files->full = maps + 2 * words;
+	files->words = words;
+	files->full = (unsigned long *)&words[nr_words];
 	store_release(&files->slots, array->slots);
 	store_release(&files->size, size);
 	return 0;
 }
 
-/* The first clear bit at or after @from in a map of @size bits, or at least @size. */
-static unsigned int next_clear(const unsigned long *map, unsigned int size, unsigned int from)
-{
-	for (; from < size; from = ALIGN(from + 1, WORD_BITS)) {
-		unsigned long clear = ~map[from / WORD_BITS] >> (from % WORD_BITS);
-
-		if (clear)
-			return from + __builtin_ctzl(clear);
-	}
-	return from;
-}
-
 /* The lowest free descriptor from @fd on. It may lie beyond the table. */
-static unsigned int find_free(const struct files *files, unsigned int fd)
+static unsigned int find_free(struct files *files, unsigned int fd)
 {
-	unsigned int word_end = ALIGN(fd + 1, WORD_BITS), word;
+	while (fd < files->size) {
+		unsigned int index = fd / WORD_BITS;
+		unsigned long free = ~files->words[index].used >> (fd % WORD_BITS);
+		unsigned long *full = &files->full[index / WORD_BITS], candidates;
 
-	if (fd >= files->size)
-		return fd;
-	fd = next_clear(files->used, word_end, fd);
-	if (fd < word_end)
-		return fd;
-	word = next_clear(files->full, files->size / WORD_BITS, word_end / WORD_BITS);
-	return next_clear(files->used, files->size, min(word * WORD_BITS, files->size));
+		if (free)
+			return fd + __builtin_ctzl(free);
+		if (files->words[index].used == ~0UL)
+			*full |= bit_of(index);
+
+		/* On to the next word that is not known to be full. */
+		candidates = ~*full >> (index % WORD_BITS) >> 1;
+		index = candidates ? index + 1 + __builtin_ctzl(candidates)
+				   : ALIGN(index + 1, WORD_BITS);
+		fd = index * WORD_BITS;
+	}
+	return fd;
 }
 
-static __always_inline int reserve_from(unsigned int lowest, unsigned int flags)
+static __noinline int reserve_from(unsigned int lowest, unsigned int flags)
 {
 	struct files *files = current->files;
 	unsigned int fd;
 
 	guard(spinlock)(&files->lock);
-	fd = max(lowest, files->lowest_free);
-	if (unlikely(fd >= files->size || test_bit(files->used, fd)))
-		fd = find_free(files, fd);
-	if (unlikely(fd >= rlimit(RLIMIT_NOFILE)))
+	fd = find_free(files, max(lowest, files->lowest_free));
+	if (fd >= rlimit(RLIMIT_NOFILE))
 		return -EMFILE;
-	if (unlikely(fd >= files->size) && grow(files, fd))
+	if (fd >= files->size && grow(files, fd))
 		return -ENOMEM;
 	if (lowest <= files->lowest_free)
 		files->lowest_free = fd + 1;
@@ -190,7 +193,19 @@ static __always_inline int reserve_from(unsigned int lowest, unsigned int flags)
 
 int fd_reserve(unsigned int flags)
 {
-	return reserve_from(0, flags);
+	struct files *files = current->files;
+	unsigned int fd;
+
+	if (files_are_shared(files))
+		return reserve_from(0, flags);
+
+	/* No lock: only /proc can be looking, and it takes no interest in an empty slot. */
+	fd = files->lowest_free;
+	if (unlikely(fd >= files->size || is_used(files, fd) || fd >= rlimit(RLIMIT_NOFILE)))
+		return reserve_from(0, flags);
+	mark_used(files, fd, flags & O_CLOEXEC);
+	files->lowest_free = fd + 1;
+	return (int)fd;
 }
 
 void fd_unreserve(unsigned int fd)
@@ -199,19 +214,21 @@ void fd_unreserve(unsigned int fd)
 	mark_free(current->files, fd);
 }
 
-static __noinline void install_shared(struct files *files, unsigned int fd, struct file *file)
+static __noinline void install_shared(unsigned int fd, struct file *file)
 {
-	guard(spinlock)(&files->lock);
-	store_release(&files->slots[fd], file);
+	guard(spinlock)(&current->files->lock);
+	store_release(&current->files->slots[fd], file);
 }
 
 void fd_install(unsigned int fd, struct file *file)
 {
+	struct files *files = current->files;
+
 	/* The slot is the caller's already: the lock only keeps the table from moving. */
-	if (files_are_shared())
-		install_shared(current->files, fd, file);
+	if (files_are_shared(files))
+		install_shared(fd, file);
 	else
-		store_release(&current->files->slots[fd], file);
+		store_release(&files->slots[fd], file);
 }
 
 int fd_add_from(unsigned int lowest, struct file *file, unsigned int flags)
@@ -253,19 +270,20 @@ int fd_add_pair(struct file *first, struct file *second, unsigned int flags, int
 bool fd_is_cloexec(unsigned int fd)
 {
 	guard(spinlock)(&current->files->lock);
-	return test_bit(current->files->cloexec, fd);
+	return word_of(current->files, fd)->cloexec & bit_of(fd);
 }
 
 void fd_set_cloexec(unsigned int fd, bool cloexec)
 {
 	guard(spinlock)(&current->files->lock);
-	assign_bit(current->files->cloexec, fd, cloexec);
+	if (file_at(current->files, fd))
+		mark_used(current->files, fd, cloexec);
 }
 
 struct file *fdtable_next(struct files *files, unsigned long *fd)
 {
 	while (*fd < files->size) {
-		unsigned long used = files->used[*fd / WORD_BITS] >> (*fd % WORD_BITS);
+		unsigned long used = READ_ONCE(word_of(files, *fd)->used) >> (*fd % WORD_BITS);
 		struct file *file;
 
 		if (!used) {
@@ -297,7 +315,7 @@ int fd_close(unsigned int fd)
 
 	scoped_guard(spinlock, &files->lock) {
 		if (likely(fd < files->size))
-			file = slot_swap(&files->slots[fd], NULL);
+			file = slot_swap(files, fd, NULL);
 		if (unlikely(!file))
 			return -EBADF;
 		mark_free(files, fd);
@@ -318,9 +336,9 @@ int fd_duplicate(unsigned int old_fd, unsigned int fd, unsigned int flags)
 			return -EBADF;
 		if (fd >= files->size && grow(files, fd))
 			return -ENOMEM;
-		if (test_bit(files->used, fd) && !file_at(files, fd))
+		if (is_used(files, fd) && !file_at(files, fd))
 			return -EBUSY; /* another thread is opening it */
-		replaced = slot_swap(&files->slots[fd], file_get(file));
+		replaced = slot_swap(files, fd, file_get(file));
 		mark_used(files, fd, flags & O_CLOEXEC);
 	}
 	if (replaced)
@@ -346,12 +364,12 @@ struct files *fdtable_copy(struct files *files)
 	struct file *file;
 
 	guard(spinlock)(&files->lock);
-	for (words = files->size / WORD_BITS; words > 1 && !files->used[words - 1];)
+	for (words = files->size / WORD_BITS; words > 1 && !files->words[words - 1].used;)
 		words--;
 	copy = fdtable_alloc(words * WORD_BITS - 1);
 	for (unsigned long fd = 0; copy && (file = fdtable_next(files, &fd)); fd++) {
 		copy->slots[fd] = file_get(file);
-		mark_used(copy, fd, test_bit(files->cloexec, fd));
+		mark_used(copy, fd, word_of(files, fd)->cloexec & bit_of(fd));
 	}
 	return copy;
 }

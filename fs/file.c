@@ -24,8 +24,6 @@ static const struct file_operations no_operations;
 
 static __always_inline unsigned int access_of(unsigned int flags)
 {
-	if (flags & O_PATH)
-		return 0;
 	/* Adding 1 turns O_RDONLY, O_WRONLY and O_RDWR into a bit for each direction. */
 	return ((flags + 1) & O_ACCMODE) * FILE_READABLE;
 }
@@ -34,14 +32,17 @@ struct file *file_alloc(const struct file_operations *ops, void *private, unsign
 {
 	struct file *file = kmalloc(sizeof(*file));
 
-	if (file)
-		*file = (struct file){
-			.refs = 1,
-			.flags = (flags & ~O_CLOEXEC) | access_of(flags),
-			.ops = ops,
-			.private = private,
-			.path.dentry = &anon_dentry,
-		};
+	if (unlikely(!file))
+		return NULL;
+	/* One by one: for a compound literal the compiler would call memset(). */
+	file->refs = 1;
+	file->flags = (flags & ~O_CLOEXEC) | access_of(flags);
+	file->ops = ops;
+	file->private = private;
+	file->pos = 0;
+	file->path = (struct path){ NULL, &anon_dentry };
+	file->owner = NULL;
+	file->watchers = NULL;
 	return file;
 }
 
@@ -51,6 +52,8 @@ struct file *file_alloc_at(struct path path, unsigned int flags)
 
 	if (file && path.dentry != &anon_dentry)
 		file->path = path_get(path);
+	if (file && (flags & O_PATH))
+		file->flags &= ~FILE_READABLE;
 	return file;
 }
 

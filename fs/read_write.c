@@ -91,16 +91,20 @@ static __noinline ssize_t write_shared(unsigned int fd, const void __user *buf, 
 
 SYSCALL(read, unsigned int fd, char __user *buf, size_t count)
 {
-	if (files_are_shared())
+	const struct files *files = current->files;
+
+	if (files_are_shared(files))
 		return read_shared(fd, buf, count);
-	return file_read(fd_borrow(fd), buf, count);
+	return file_read(fd_borrow(files, fd), buf, count);
 }
 
 SYSCALL(write, unsigned int fd, const char __user *buf, size_t count)
 {
-	if (files_are_shared())
+	const struct files *files = current->files;
+
+	if (files_are_shared(files))
 		return write_shared(fd, buf, count);
-	return file_write(fd_borrow(fd), buf, count);
+	return file_write(fd_borrow(files, fd), buf, count);
 }
 
 int check_transfer(const struct file *file, const off_t *pos, enum direction direction)

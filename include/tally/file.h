@@ -110,11 +110,10 @@ struct files {
 	unsigned int size;
 	struct file **slots;
 
-	spinlock_t lock;	  /* guards every change to the table */
+	spinlock_t lock;	  /* guards the rest, and changes to the slots */
 	unsigned int lowest_free; /* no descriptor below it is free */
-	unsigned long *used;	  /* a bit per descriptor, open or reserved */
-	unsigned long *cloexec;
-	unsigned long *full; /* a bit per word of @used */
+	struct fd_word *words;
+	unsigned long *full; /* a bit for each of @words that a search has found full */
 	struct fd_array *array;
 };
 
@@ -145,28 +144,29 @@ struct fd {
 	bool counted;
 };
 
-static inline bool files_are_shared(void)
+static inline bool files_are_shared(const struct files *files)
 {
 	/* Acquire: see all that the last other user did to the table before it left. */
-	return unlikely(load_acquire(&current->files->users) > 1);
+	return unlikely(load_acquire(&files->users) > 1);
 }
 
 /* Only for a table that is not shared. */
-static inline struct file *fd_borrow(unsigned int fd)
+static inline struct file *fd_borrow(const struct files *files, unsigned int fd)
 {
-	struct files *files = current->files;
 
 	return likely(fd < files->size) ? files->slots[fd] : NULL;
 }
 
 static inline struct fd fdget(unsigned int fd)
 {
-	if (files_are_shared()) {
+	const struct files *files = current->files;
+
+	if (files_are_shared(files)) {
 		struct file *file = fget(fd);
 
 		return (struct fd){ file, file != NULL };
 	}
-	return (struct fd){ fd_borrow(fd), false };
+	return (struct fd){ fd_borrow(files, fd), false };
 }
 
 static inline void fdput(struct fd *f)

@@ -62,6 +62,12 @@ static inline char *format(const char *pattern, long number)
 	return text;
 }
 
+/* Unlike sysinfo(2), this file has each CPU give back what it has set aside. */
+static inline long settled_free_kb(void)
+{
+	return atol(strstr(read_file("/proc/meminfo"), "MemFree:") + strlen("MemFree:"));
+}
+
 static inline void do_nothing(int signal, siginfo_t *info, void *context)
 {
 	(void)signal, (void)info, (void)context;

@@ -116,7 +116,7 @@ TEST(a_full_tmpfs_refuses_more_until_something_goes)
 TEST(unmounting_frees_a_deep_tree)
 {
 	int start = OK(open(".", O_RDONLY));
-	long before = free_memory_kb();
+	long before = settled_free_kb();
 
 	mount_at("dir", "tmpfs", 0, NULL);
 	for (int i = 0; i < 1000; i++) {
@@ -127,5 +127,5 @@ TEST(unmounting_frees_a_deep_tree)
 	OK(fchdir(start));
 	OK(umount("dir"));
 	if (!on_linux())
-		CHECK_NEAR(free_memory_kb(), before, 64);
+		CHECK_NEAR(settled_free_kb(), before, 64);
 }

@@ -5,6 +5,7 @@
  */
 #include "open_file.h"
 
+#include <tally/iov_iter.h>
 #include <tally/slab.h>
 #include <tally/string.h>
 #include <tally/syscall.h>
@@ -74,27 +75,38 @@ static int gather(struct file *file, struct listing *listing)
 	}
 }
 
-SYSCALL(getdents64, unsigned int fd, struct linux_dirent64 __user *dirent, unsigned int count)
+/* Lists up to a page. Returns its size in bytes, which is 0 at the end, or an errno. */
+static ssize_t list_some(struct file *file, char __user *to, size_t room, char *page)
 {
+	struct listing listing = { page, min(room, PAGE_SIZE), 0 };
+	off_t start = READ_ONCE(file->pos);
+	int err = gather(file, &listing);
+
+	if (copy_to_user(to, page, listing.used)) {
+		WRITE_ONCE(file->pos, start);
+		return -EFAULT;
+	}
+	return done_or(listing.used, err);
+}
+
+SYSCALL(getdents64, unsigned int fd, void __user *dirent, unsigned int count)
+{
+	char *page __free(kfree) = kmalloc(PAGE_SIZE);
 	struct fd f __fdput = fdget(fd);
+	size_t done = 0;
+	ssize_t size;
 
 	if (!f.file || (f.file->flags & O_PATH))
 		return -EBADF;
 	if (f.file->ops != &dir_file_ops)
 		return -ENOTDIR;
-
-	char *buf __free(kfree) = kmalloc(PAGE_SIZE);
-	struct listing listing = { buf, min((size_t)count, PAGE_SIZE), 0 };
-	off_t start = READ_ONCE(f.file->pos);
-	int err = buf ? gather(f.file, &listing) : -ENOMEM;
-
-	if (!listing.used)
-		return err;
-	if (copy_to_user(dirent, buf, listing.used)) {
-		WRITE_ONCE(f.file->pos, start);
-		return -EFAULT;
+	if (!page)
+		return -ENOMEM;
+	while ((size = list_some(f.file, (char __user *)dirent + done, count - done, page)) > 0) {
+		done += size;
+		cond_resched();
 	}
-	return (long)listing.used;
+	return done_or(done, size);
 }
 
 static ssize_t dir_read(struct file *file, struct iov_iter *to, off_t *pos)

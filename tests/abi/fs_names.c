@@ -160,12 +160,16 @@ TEST(the_working_directory_follows_a_rename)
 
 TEST(a_listing_survives_the_removal_of_what_it_has_listed)
 {
+	static char all[1 << 16];
 	static bool seen[1000];
 	DIR *dir = opendir(".");
 	int count = 0;
 
 	for (unsigned int i = 0; i < ARRAY_SIZE(seen); i++)
 		close(make_file(format("%ld", i), ""));
+	CHECK_EQ(syscall(SYS_getdents64, dirfd(dir), all, sizeof(all)),
+		 (ARRAY_SIZE(seen) + 2) * 24);
+	rewinddir(dir);
 	for (struct dirent *entry; (entry = readdir(dir)); count++) {
 		if (entry->d_name[0] == '.')
 			continue;

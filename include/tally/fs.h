@@ -1,11 +1,14 @@
 /* SPDX-License-Identifier: MIT */
 /*
- * What the rest of the kernel asks of the file systems. Their insides are in fs/internal.h.
+ * What the rest of the kernel asks of the file systems. Their insides start at fs/inode.h.
  *
- * Lock order: inode->io_lock, a pipe's or the terminal's mutex  (held across user copies)
- *               an address space's lock
- *                 name_lock                                     (all names and mounts)
- *                   spinlocks: files->lock, inode->lock
+ * Lock order: inode->io_lock, a socket's read_lock, the terminal's write_lock, and the lock of an
+ *             open generated file; only these are held across user copies
+ *               an address space's lock; epoll_lock; name_lock (none under another)
+ *                 task->lock
+ *                   files->lock; inode->lock; sockets_lock; locks_lock; tty->lock
+ *                     a wait queue's lock
+ *                       the wait queue of an epoll; tasks_lock
  */
 #pragma once
 

@@ -47,10 +47,10 @@ static struct name numbered(char *buf, int number)
 static void a_directory_finds_its_entries_as_it_grows_and_shrinks(struct kunit *test)
 {
 	struct super_block *sb __free(super_put) = super_alloc(&ramfs, 0755);
-	struct inode *inode __free(inode_put) = sb ? inode_alloc(sb, S_IFIFO) : NULL;
+	struct inode *inode __free(inode_put) = inode_alloc(sb, S_IFIFO);
 	char buf[16];
 
-	KUNIT_ASSERT_TRUE(test, !IS_ERR_OR_NULL(inode));
+	KUNIT_ASSERT_TRUE(test, !IS_ERR(inode));
 	guard(mutex)(&name_lock);
 	for (int i = 0; i < 3000; i++)
 		KUNIT_ASSERT_TRUE(test, dir_add(sb->root, numbered(buf, i), inode));

@@ -65,6 +65,7 @@ static struct file *exchange(struct bpf_map *map, u32 index, struct file *file)
 static int event_array_update(struct bpf_map *map, const void *key, const void *value, u64 flags)
 {
 	struct file *file __free(file_put) = fget(*(const u32 *)value);
+	struct file *old;
 	const struct perf_event *event = file ? perf_event_from_file(file) : NULL;
 
 	if (flags != BPF_ANY)
@@ -75,7 +76,9 @@ static int event_array_update(struct bpf_map *map, const void *key, const void *
 		return -EBADF;
 	if (event->inherit)
 		return -EOPNOTSUPP;
-	file = exchange(map, bpf_array_index(key), file);
+	old = exchange(map, bpf_array_index(key), no_free_ptr(file));
+	if (old)
+		file_put(old);
 	return 0;
 }
 

@@ -363,3 +363,20 @@ TEST(a_user_may_sample_the_raw_data_of_only_their_own_calls)
 	switches->sample_type = 0;
 	open_self(switches);
 }
+
+TEST(signals_about_samples_do_not_cause_samples_without_end, .tally_only = "Linux may hang")
+{
+	static const char *const events[] = { "signal/signal_generate", "irq/irq_handler_exit" };
+
+	block_signal(SIGIO);
+	block_signal(SIGUSR1);
+	for (size_t i = 0; i < ARRAY_SIZE(events); i++) {
+		int fd = open_cpu(TRACEPOINT(events[i], .sample_period = 1), 0);
+
+		OK(fcntl(fd, F_SETOWN, getpid()));
+		OK(fcntl(fd, F_SETFL, O_ASYNC));
+		OK(raise(SIGUSR1));
+		sleep_ns(MSEC);
+		CHECK_IN(read_count(fd), 1, 10);
+	}
+}

@@ -129,8 +129,9 @@ TEST(a_malformed_filter_is_einval)
 
 static char *nest(int depth)
 {
-	char *text = calloc(2 * depth + 16, 1);
+	static char text[16384];
 
+	memset(text, 0, sizeof(text));
 	memset(text, '(', depth);
 	memset(stpcpy(text + depth, "fd == 101"), ')', depth);
 	return text;

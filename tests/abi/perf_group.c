@@ -42,7 +42,7 @@ static bool reads_as_end_of_file(int fd)
 
 TEST(a_group_read_gives_values_and_ids_in_the_order_of_opening)
 {
-	u64 format = PERF_FORMAT_GROUP | PERF_FORMAT_ID, words[7];
+	u64 format = PERF_FORMAT_GROUP | PERF_FORMAT_ID, words[7] = { 0 };
 	int leader = open_self(INSTRUCTIONS(.read_format = format, .disabled = 1));
 	int faults = open_sibling(FAULTS(.read_format = format), leader);
 	int cycles = open_sibling(CYCLES(), leader);

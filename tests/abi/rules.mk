@@ -25,6 +25,6 @@ $(ABI_DIR)/cases: $(ABI_DIR)/guest/abi
 	@$(CROSS_COMPILE)objcopy -O binary -j abi_tests $< $@
 
 .PHONY: test-abi-deps
-test-abi-deps: $(ABI_FILES) $(ABI_DIR)/cases
+test-abi-deps: kernel $(ABI_FILES) $(ABI_DIR)/cases
 
 -include $(ABI_OBJS:.o=.d)

@@ -16,4 +16,5 @@ class Papi(Case):
     def test_command_line_counts_what_it_counts_on_linux(self):
         output = self.guest("papi_command_line PAPI_TOT_INS PAPI_TOT_CYC", MACHINE)
         for event in ("PAPI_TOT_INS", "PAPI_TOT_CYC"):
-            self.assertNear(int(re.search(rf"{event} :\s+(\d+)", output)[1]), 340_800_000, 1_000_000)
+            count = int(re.search(rf"{event} :\s+(\d+)", output)[1])
+            self.assertNear(count, 340_800_000, 1_000_000)

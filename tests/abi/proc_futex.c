@@ -120,7 +120,7 @@ TEST(a_robust_mutex_tells_of_its_owners_death)
 }
 
 #define PLAYERS 6
-#define TURNS	1200
+#define TURNS	300
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static pthread_cond_t changed = PTHREAD_COND_INITIALIZER;

@@ -20,7 +20,7 @@ struct tracepoint {
 	u16 id;
 	u16 size;	 /* of a record, without its strings */
 	bool in_syscall; /* it fires on the way into or out of a system call */
-};
+} __cacheline_aligned;
 
 #define TRACEPOINT(system, name, parameters, arguments, ...)                              \
 	extern struct tracepoint tracepoint_##name;                                       \

@@ -34,9 +34,9 @@ static __always_inline struct bpf_map *map_arg(struct bpf_vm *vm, u64 handle, bo
 	unsigned int index = bpf_region_of(handle) - BPF_REGION_MAPS;
 	struct bpf_map *map;
 
-	if (index >= vm->nr_maps || handle != bpf_map_handle(index))
+	if (index >= vm->maps->count || handle != bpf_map_handle(index))
 		return fault(vm);
-	map = container_of(vm->maps[index], struct bpf_map, values);
+	map = container_of(vm->maps->values[index], struct bpf_map, values);
 	return (map->info.type == BPF_MAP_TYPE_PERF_EVENT_ARRAY) == of_events ? map : fault(vm);
 }
 

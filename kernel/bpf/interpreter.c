@@ -41,8 +41,8 @@ static u64 swap_bytes(u64 value, unsigned int bits)
 
 static inline void *locate(struct bpf_vm *vm, unsigned int base, s16 offset, u32 size, bool write)
 {
-	if (base == BPF_REG_10)
-		return (u8 *)vm->stack + (vm->depth + 1UL) * BPF_FRAME_SIZE + offset;
+	if (likely(base == BPF_REG_10))
+		return vm->frame_end + offset;
 	return bpf_translate(vm, vm->regs[base] + offset, size, write);
 }
 
@@ -93,24 +93,32 @@ static bool run_atomic(struct bpf_vm *vm, const struct bpf_insn *insn)
 	return true;
 }
 
+static void set_depth(struct bpf_vm *vm, unsigned int depth)
+{
+	vm->depth = depth;
+	vm->frame_end = (u8 *)vm->stack[depth] + BPF_FRAME_SIZE;
+	vm->regs[BPF_REG_10] = bpf_address(BPF_REGION_STACK, depth, BPF_FRAME_SIZE);
+}
+
 static bool push_frame(struct bpf_vm *vm, const struct bpf_insn *call)
 {
 	struct bpf_frame *frame;
 
 	if (vm->depth == BPF_MAX_FRAMES - 1)
 		return false;
-	frame = &vm->frames[vm->depth++];
+	frame = &vm->frames[vm->depth];
 	frame->call = call;
 	__builtin_memcpy(frame->preserved, &vm->regs[BPF_REG_6], sizeof(frame->preserved));
-	vm->regs[BPF_REG_10] = bpf_address(BPF_REGION_STACK, vm->depth, BPF_FRAME_SIZE);
+	set_depth(vm, vm->depth + 1);
 	return true;
 }
 
 static const struct bpf_insn *pop_frame(struct bpf_vm *vm)
 {
-	const struct bpf_frame *frame = &vm->frames[--vm->depth];
+	const struct bpf_frame *frame = &vm->frames[vm->depth - 1];
 
 	__builtin_memcpy(&vm->regs[BPF_REG_6], frame->preserved, sizeof(frame->preserved));
+	set_depth(vm, vm->depth - 1);
 	return frame->call;
 }
 
@@ -140,10 +148,9 @@ u32 bpf_interpret(struct bpf_vm *vm, const struct bpf_insn *insn)
 	const struct bpf_insn *stretch = insn;
 
 	vm->steps_left = BPF_MAX_STEPS;
-	vm->depth = 0;
 	vm->faulted = false;
 	vm->regs[BPF_REG_1] = bpf_address(BPF_REGION_CONTEXT, 0, 0);
-	vm->regs[BPF_REG_10] = bpf_address(BPF_REGION_STACK, 0, BPF_FRAME_SIZE);
+	set_depth(vm, 0);
 	goto *labels[insn->code];
 
 	/* clang-format off */

@@ -9,14 +9,14 @@
 
 static struct bpf_map *map_at(const struct bpf_program *program, unsigned int index)
 {
-	return container_of(program->maps[index], struct bpf_map, values);
+	return container_of(program->maps.values[index], struct bpf_map, values);
 }
 
 void bpf_program_put(struct bpf_program *program)
 {
 	if (!refcount_put(&program->refs))
 		return;
-	for (unsigned int i = 0; i < program->nr_maps; i++)
+	for (unsigned int i = 0; i < program->maps.count; i++)
 		bpf_map_put(map_at(program, i));
 	kfree(program);
 }
@@ -52,13 +52,13 @@ static int use_map(struct bpf_program *program, u32 fd)
 
 	if (IS_ERR(map))
 		return (int)PTR_ERR(map);
-	for (unsigned int i = 0; i < program->nr_maps; i++)
+	for (unsigned int i = 0; i < program->maps.count; i++)
 		if (map_at(program, i) == map)
 			return (int)i;
-	if (program->nr_maps == BPF_MAX_MAPS)
+	if (program->maps.count == BPF_MAX_MAPS)
 		return -E2BIG;
-	program->maps[program->nr_maps] = &no_free_ptr(map)->values;
-	return (int)program->nr_maps++;
+	program->maps.values[program->maps.count] = &no_free_ptr(map)->values;
+	return (int)program->maps.count++;
 }
 
 static int link_map(struct bpf_program *program, struct bpf_insn *load, const char **reason)

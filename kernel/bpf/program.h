@@ -13,18 +13,17 @@
 struct bpf_program {
 	refcount_t refs;
 	enum bpf_prog_type type;
-	unsigned int nr_maps;
-	struct bpf_region *maps[BPF_MAX_MAPS]; /* the values of maps that it holds */
+	struct bpf_map_table maps; /* it holds a reference to each */
 	u32 len;
 	struct bpf_insn insns[];
 };
 
 /* Programs run with interrupts masked and never nest, so each CPU needs only one of these. */
 struct bpf_runner {
-	struct bpf_vm vm;
 	struct pt_regs *regs;	  /* of the hit */
 	struct perf_event *event; /* that overflowed, while a perf_event program runs */
 	u64 rest_until;
+	struct bpf_vm vm;
 } __cacheline_aligned;
 
 extern struct pmu bpf_output_pmu;

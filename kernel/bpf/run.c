@@ -29,8 +29,7 @@ static __always_inline u32 run(struct bpf_runner *runner, const struct bpf_progr
 	vm->context.base = (void *)hit->raw;
 	vm->context.nr_elements = 1;
 	vm->context.element_size = hit->raw_size;
-	vm->maps = program->maps;
-	vm->nr_maps = program->nr_maps;
+	vm->maps = &program->maps;
 	return bpf_interpret(vm, program->insns);
 }
 

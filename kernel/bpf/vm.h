@@ -41,21 +41,26 @@ struct bpf_region {
 	bool writable;
 };
 
+struct bpf_map_table {
+	unsigned int count;
+	struct bpf_region *values[BPF_MAX_MAPS];
+};
+
 struct bpf_frame {
 	const struct bpf_insn *call;
-	u64 preserved[BPF_REG_10 - BPF_REG_6 + 1];
+	u64 preserved[BPF_REG_10 - BPF_REG_6];
 };
 
 /* The state of a run. The caller sets the context and the maps; the rest is the interpreter's. */
 struct bpf_vm {
 	u64 regs[BPF_REG_10 + 1];
 	struct bpf_region context;
-	struct bpf_region *const *maps;
-	unsigned int nr_maps;
+	const struct bpf_map_table *maps;
 
 	long steps_left;
 	bool faulted; /* a helper ends the run */
 	unsigned int depth;
+	u8 *frame_end; /* what r10 stands for */
 	struct bpf_frame frames[BPF_MAX_FRAMES - 1];
 	u64 stack[BPF_MAX_FRAMES][BPF_FRAME_SIZE / sizeof(u64)];
 };
@@ -112,8 +117,8 @@ static inline void *bpf_translate(struct bpf_vm *vm, u64 address, u32 size, bool
 
 	if (id == BPF_REGION_CONTEXT)
 		region = &vm->context;
-	else if (id - BPF_REGION_MAPS < vm->nr_maps)
-		region = vm->maps[id - BPF_REGION_MAPS];
+	else if (id - BPF_REGION_MAPS < vm->maps->count)
+		region = vm->maps->values[id - BPF_REGION_MAPS];
 	else
 		return NULL;
 

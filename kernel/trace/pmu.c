@@ -50,7 +50,8 @@ static bool programs_accept(const struct tracepoint *tracepoint, const struct tr
 
 	for (const struct trace_event *event = load_acquire(&users->with_programs); event;
 	     event = load_acquire(&event->next_with_program))
-		accepted &= bpf_run(event->program, hit, tracepoint->in_syscall) != 0;
+		if (!bpf_run(event->program, hit, tracepoint->in_syscall))
+			accepted = false;
 	return accepted;
 }
 

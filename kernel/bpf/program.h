@@ -24,7 +24,7 @@ struct bpf_runner {
 	struct perf_event *event; /* that overflowed, while a perf_event program runs */
 	u64 rest_until;
 	struct bpf_vm vm;
-} __cacheline_aligned;
+};
 
 extern struct pmu bpf_output_pmu;
 

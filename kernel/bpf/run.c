@@ -2,6 +2,8 @@
 /* Running programs, and attaching them to events. */
 #include <asm/regs.h>
 #include <perf/pmu.h>
+#include <tally/init.h>
+#include <tally/printk.h>
 #include <tally/slab.h>
 #include <tally/smp.h>
 #include <tally/string.h>
@@ -18,7 +20,19 @@
 #define LONG_RUN_STEPS	 20000
 #define REST_NS_PER_STEP 200
 
-static struct bpf_runner runners[NR_CPUS];
+static struct bpf_runner *runners[NR_CPUS];
+
+static void create_runners(void)
+{
+	for_each_cpu(cpu) {
+		runners[cpu] = kzalloc(sizeof(struct bpf_runner));
+		if (!runners[cpu])
+			panic("out of memory for BPF");
+		runners[cpu]->vm.context.nr_elements = 1;
+	}
+}
+
+INITCALL(create_runners);
 
 static __always_inline u32 run(struct bpf_runner *runner, const struct bpf_program *program,
 			       const struct perf_sample *hit)
@@ -27,7 +41,6 @@ static __always_inline u32 run(struct bpf_runner *runner, const struct bpf_progr
 
 	runner->regs = hit->regs;
 	vm->context.base = (void *)hit->raw;
-	vm->context.nr_elements = 1;
 	vm->context.element_size = hit->raw_size;
 	vm->maps = &program->maps;
 	return bpf_interpret(vm, program->insns);
@@ -50,7 +63,7 @@ static __noinline u32 run_unless_resting(struct bpf_runner *runner,
 
 u32 bpf_run(const struct bpf_program *program, const struct perf_sample *hit, bool in_syscall)
 {
-	struct bpf_runner *runner = &runners[cpu_id()];
+	struct bpf_runner *runner = runners[cpu_id()];
 
 	return in_syscall ? run(runner, program, hit) : run_unless_resting(runner, program, hit);
 }
@@ -67,7 +80,7 @@ static bool run_on_overflow(struct perf_filter *filter, struct perf_event *event
 	struct overflow_program *attached = container_of(filter, struct overflow_program, filter);
 	struct bpf_perf_event_data data = { .sample_period = sample->period, .addr = sample->addr };
 	struct perf_sample hit = { .regs = sample->regs, .raw = &data, .raw_size = sizeof(data) };
-	struct bpf_runner *runner = &runners[cpu_id()];
+	struct bpf_runner *runner = runners[cpu_id()];
 	bool accepted;
 
 	if (sample->regs)

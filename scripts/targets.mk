@@ -10,7 +10,7 @@ with_samples = --with perf --file $(B)/samples:/samples --env PATH=/samples:/usr
 GDB_PORT ?= 1234
 PARTS := $(patsubst tests/%/run,%,$(wildcard tests/*/run))
 
-.PHONY: setup guest run shell debug test test-PART lint $(PARTS:%=test-%) $(PARTS:%=test-%-deps)
+.PHONY: setup guest run shell debug test test-PART soak lint $(PARTS:%=test-%) $(PARTS:%=test-%-deps)
 
 setup: ## Install the Debian packages for all of the targets
 	$(Q)scripts/setup run debug test
@@ -40,6 +40,12 @@ test-PART: ## Run one folder of tests/, such as test-boot; T="NAME..." picks tes
 $(PARTS:%=test-%): test-%:
 	$(Q)scripts/setup run test
 	+$(Q)set -f; B=$(B) tests/run $* $(T)
+
+soak: ## Run the long form of every randomised test, one after another; SEED=N replays
+	$(Q)scripts/setup run test
+	$(Q)status=0; for form in $$(sed -n 's/^\(soak-[a-z-]*\):.*/\1/p' tests/*/rules.mk); do \
+		$(MAKE) $$form || { echo "$$form failed"; status=1; }; \
+	done; exit $$status
 
 lint: test-lint ## Run the linters; T="FILE-OR-LINTER..." picks some
 

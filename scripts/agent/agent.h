@@ -13,6 +13,7 @@
 #define STATUS_NOT_FOUND  127
 
 enum input_route {
+	INPUT_NONE,
 	INPUT_FILE, /* all of it came with the initrd */
 	INPUT_CHANNEL,
 	INPUT_CONSOLE, /* and the output goes there too */
@@ -33,6 +34,8 @@ struct job {
 struct program {
 	pid_t pid;
 	int in, out, err;
+	int input_file; /* what is left to give it of the input that came with the initrd */
+	int exec_error; /* has an errno to read if it could not start */
 };
 
 /* Tells the host that @what failed with errno, and powers off. */
@@ -41,8 +44,10 @@ bool set_sysctl(const char *path, const char *value);
 
 void job_read(struct job *job);
 void program_start(const struct job *job, struct program *program);
+/* Once it has ended: if it never started, tells the host why, and powers off. */
+void program_check_exec(const struct job *job, const struct program *program);
 /* Returns the program's wait status, once it and all that it left behind are gone. */
-int relay_until_exit(struct program *program);
+int relay_until_exit(const struct job *job, struct program *program);
 void collect(const char *folder);
 
 void counts_attach(pid_t pid);

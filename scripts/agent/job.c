@@ -17,7 +17,9 @@ static enum input_route input_route(const char *name)
 {
 	if (!strcmp(name, "console"))
 		return INPUT_CONSOLE;
-	return strcmp(name, "channel") ? INPUT_FILE : INPUT_CHANNEL;
+	if (!strcmp(name, "channel"))
+		return INPUT_CHANNEL;
+	return strcmp(name, "file") ? INPUT_NONE : INPUT_FILE;
 }
 
 static void parse(struct job *job, char *text, const char *end)

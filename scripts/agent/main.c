@@ -66,7 +66,8 @@ int main(void)
 	channel_send(FRAME_STARTED, "", 0);
 	job_read(&job);
 	program_start(&job, &program);
-	status = relay_until_exit(&program);
+	status = relay_until_exit(&job, &program);
+	program_check_exec(&job, &program);
 	if (job.count)
 		counts_report();
 	if (job.regions)

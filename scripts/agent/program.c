@@ -5,6 +5,7 @@
 #include <string.h>
 #include <sys/ioctl.h>
 #include <sys/wait.h>
+#include <time.h>
 #include <unistd.h>
 
 #include "agent.h"
@@ -12,6 +13,7 @@
 
 #define INPUT_PATH  "/run/tally/input"
 #define WORK_FOLDER "/work"
+#define YEAR_2020   1577836800
 
 static void make_pipe(int *read_end, int *write_end)
 {
@@ -26,17 +28,36 @@ static void make_pipe(int *read_end, int *write_end)
 /* Fills @theirs with what will become the program's descriptors 0 to 2. */
 static void make_streams(const struct job *job, struct program *program, int theirs[3])
 {
-	if (job->input == INPUT_CHANNEL)
-		make_pipe(&theirs[0], &program->in);
-	else
-		theirs[0] = open(INPUT_PATH, O_RDONLY | O_CLOEXEC);
+	int ended, unused;
+
+	/*
+	 * Both kinds of input are made whichever is used. That leaves the kernel's allocators in
+	 * one state, so a program that ignores its input counts the same at a terminal and in CI.
+	 */
+	make_pipe(&ended, &unused);
+	close(unused);
+	make_pipe(&theirs[0], &program->in);
+	if (job->input == INPUT_NONE)
+		theirs[0] = ended;
+	program->input_file = open(INPUT_PATH, O_RDONLY | O_CLOEXEC);
 	make_pipe(&program->out, &theirs[1]);
 	if (job->merge)
 		theirs[2] = fcntl(theirs[1], F_DUPFD_CLOEXEC, 0);
 	else
 		make_pipe(&program->err, &theirs[2]);
-	if (theirs[0] < 0 || theirs[2] < 0)
+	if (program->input_file < 0 || theirs[2] < 0)
 		fail("the standard streams");
+}
+
+/* What came before depends on the input, and must not show in the time that the program reads. */
+static void fix_clocks(void)
+{
+	struct timespec time;
+
+	clock_gettime(CLOCK_MONOTONIC, &time);
+	time = (struct timespec){ .tv_sec = time.tv_sec + 1 };
+	clock_nanosleep(CLOCK_MONOTONIC, TIMER_ABSTIME, &time, NULL);
+	clock_settime(CLOCK_REALTIME, &(struct timespec){ .tv_sec = YEAR_2020 });
 }
 
 /* In the child. It waits for the end of file on @go, and writes a failed exec's errno to @why. */
@@ -51,17 +72,21 @@ static _Noreturn void become_program(const struct job *job, const int streams[3]
 		for (int fd = 0; fd < 3; fd++)
 			dup2(streams[fd], fd);
 	environ = job->envp;
-	if (read(go, &error, 1) == 0)
-		execvp(job->argv[0], job->argv);
+	while (read(go, &error, 1) > 0)
+		continue;
+	if (job->count || job->ring)
+		fix_clocks();
+	execvp(job->argv[0], job->argv);
 	error = errno;
 	_exit(write(why, &error, sizeof(error)) < 0);
 }
 
-static void check_exec(const char *name, int why)
+void program_check_exec(const struct job *job, const struct program *program)
 {
+	const char *name = job->argv[0];
 	int error;
 
-	if (read(why, &error, sizeof(error)) != sizeof(error))
+	if (read(program->exec_error, &error, sizeof(error)) != sizeof(error))
 		return;
 	if (error != ENOENT)
 		channel_printf(FRAME_ERROR, "%s: %s", name, strerror(error));
@@ -77,7 +102,7 @@ void program_start(const struct job *job, struct program *program)
 {
 	int streams[3] = { -1, -1, -1 }, go[2], why[2];
 
-	*program = (struct program){ .in = -1, .out = -1, .err = -1 };
+	*program = (struct program){ .in = -1, .out = -1, .err = -1, .input_file = -1 };
 	if (chdir(WORK_FOLDER))
 		fail(WORK_FOLDER);
 	if (job->input != INPUT_CONSOLE)
@@ -99,11 +124,12 @@ void program_start(const struct job *job, struct program *program)
 		regions_allow();
 	if (job->ring)
 		sampler_attach(program->pid, job->ring);
-	for (int fd = 0; fd < 3; fd++)
-		close(streams[fd]);
+	/* Its input stays open here too, so its exit costs the same whether or not that has ended.
+	 */
+	close(streams[STDOUT_FILENO]);
+	close(streams[STDERR_FILENO]);
 	close(why[1]);
 	close(go[0]);
 	close(go[1]);
-	check_exec(job->argv[0], why[0]);
-	close(why[0]);
+	program->exec_error = why[0];
 }

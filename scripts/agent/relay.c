@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: MIT
 /* Carries the program's streams while it runs, and reaps whatever ends, as init must. */
-#include <errno.h>
 #include <fcntl.h>
 #include <poll.h>
 #include <signal.h>
@@ -20,22 +19,37 @@ static void close_stream(int *fd)
 	*fd = -1;
 }
 
-static void take_input(struct program *program)
+static void start_input(struct program *program)
 {
-	channel_receive(&input);
 	input_done = 0;
 	if (input.size == 0)
 		close_stream(&program->in);
 }
 
-static void give_input(struct program *program)
+static void take_from_channel(struct program *program)
+{
+	channel_receive(&input);
+	start_input(program);
+}
+
+static void take_from_file(struct program *program)
+{
+	ssize_t size = read(program->input_file, input.payload, sizeof(input.payload));
+
+	if (size < 0)
+		fail("standard input");
+	input.size = size;
+	start_input(program);
+}
+
+static void give_input(const struct job *job, struct program *program)
 {
 	ssize_t n = write(program->in, input.payload + input_done, input.size - input_done);
 
 	if (n >= 0)
 		input_done += n;
-	else if (errno == EPIPE)
-		close_stream(&program->in);
+	if (input_done == input.size && job->input == INPUT_FILE)
+		take_from_file(program);
 }
 
 static void forward_output(enum frame_type type, int *fd)
@@ -45,14 +59,14 @@ static void forward_output(enum frame_type type, int *fd)
 }
 
 /* Sleeps until a stream is ready or a child has ended. */
-static void relay_once(struct program *program)
+static void relay_once(const struct job *job, struct program *program)
 {
 	bool have_input = input_done < input.size;
 	struct pollfd fds[] = {
 		{ .fd = program->out, .events = POLLIN },
 		{ .fd = program->err, .events = POLLIN },
 		{ .fd = have_input ? program->in : -1, .events = POLLOUT },
-		{ .fd = !have_input && program->in >= 0 ? channel_fd : -1, .events = POLLIN },
+		{ .fd = have_input ? -1 : channel_fd, .events = POLLIN },
 		{ .fd = sampler_fd, .events = POLLIN },
 	};
 	sigset_t no_signals;
@@ -65,9 +79,9 @@ static void relay_once(struct program *program)
 	if (fds[1].revents)
 		forward_output(FRAME_STDERR, &program->err);
 	if (fds[2].revents)
-		give_input(program);
+		give_input(job, program);
 	if (fds[3].revents)
-		take_input(program);
+		take_from_channel(program);
 	if (fds[4].revents)
 		sampler_drain();
 	if (fds[4].revents & POLLHUP)
@@ -89,7 +103,7 @@ static void interrupt_poll(int signal)
 	(void)signal;
 }
 
-int relay_until_exit(struct program *program)
+int relay_until_exit(const struct job *job, struct program *program)
 {
 	sigset_t child_ended;
 	int status;
@@ -99,12 +113,13 @@ int relay_until_exit(struct program *program)
 	sigaddset(&child_ended, SIGCHLD);
 	sigprocmask(SIG_BLOCK, &child_ended, NULL);
 	signal(SIGCHLD, interrupt_poll);
-	signal(SIGPIPE, SIG_IGN);
 	if (program->in >= 0)
 		fcntl(program->in, F_SETFL, O_NONBLOCK);
+	if (job->input == INPUT_FILE)
+		take_from_file(program);
 
 	while (!reap(program->pid, &status))
-		relay_once(program);
+		relay_once(job, program);
 
 	do
 		kill(-1, SIGKILL);

@@ -37,9 +37,8 @@ def execute(options: Namespace, guest: Guest, source: stdio.Input, silent: bool 
     output = OutputFolder(options.output) if "collect" in guest.settings else None
     agent = Receiver(output, silent)
     machine = Machine(options, agent, source)
-    route = "console" if options.console else "file" if source.complete else "channel"
     with scratch_file() as initrd:
-        guest.write(initrd, {"input": route}, source.data if source.complete else b"")
+        guest.write(initrd, {"input": _route(options, source)}, source.data if source.complete else b"")
         _check_fit(initrd.tell(), options.memory)
         try:
             machine.run(initrd)
@@ -52,6 +51,12 @@ def execute(options: Namespace, guest: Guest, source: stdio.Input, silent: bool 
     status = _judge(options, agent, machine.log)
     return Outcome(status, agent.counts, agent.regions, bytes(agent.records),
                    bytes(machine.late_input))
+
+
+def _route(options: Namespace, source: stdio.Input) -> str:
+    if source.complete:
+        return "file" if source.data else "none"
+    return "console" if options.console else "channel"
 
 
 def _check_fit(size: int, memory: int) -> None:

@@ -17,7 +17,7 @@ setup: ## Install the Debian packages for all of the targets
 
 guest:
 	$(Q)scripts/setup run
-	$(Q)$(MAKE) kernel $(B)/agent samples
+	$(Q)$(MAKE) $(if $(V),,-s) kernel $(B)/agent samples
 
 run: guest ## Boot, and measure real programs with the samples and with perf
 	$(Q)$(call tally,run) --icount $(with_samples) samples/tour.sh </dev/null

@@ -9,7 +9,7 @@ installed = $(DESTDIR)$(patsubst ~/%,$(HOME)/%,$(PREFIX))
 
 install: ## Install the tally command, its manual page and its header under PREFIX
 	$(Q)scripts/setup run
-	$(Q)$(MAKE) kernel $(B)/agent
+	$(Q)$(MAKE) $(if $(V),,-s) kernel $(B)/agent
 	$(call say,INSTALL,$(installed))
 	$(Q)rm -rf '$(installed)/lib/tally'
 	$(Q)install -D -m 644 -t '$(installed)/lib/tally/tallylib' scripts/tallylib/*.py

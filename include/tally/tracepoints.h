@@ -22,13 +22,17 @@ struct tracepoint {
 	bool in_syscall; /* it fires on the way into or out of a system call */
 } __cacheline_aligned;
 
-#define TRACEPOINT(system, name, parameters, arguments, ...)                              \
-	extern struct tracepoint tracepoint_##name;                                       \
-	void __cold trace_fire_##name parameters;                                         \
-	static __always_inline void trace_##name parameters                               \
-	{                                                                                 \
-		if (IS_ENABLED(CONFIG_TRACEPOINTS) && READ_ONCE(tracepoint_##name.users)) \
-			trace_fire_##name arguments;                                      \
+#define TRACEPOINT(system, name, parameters, arguments, ...)                                 \
+	extern struct tracepoint tracepoint_##name;                                          \
+	void __cold trace_fire_##name parameters;                                            \
+	static __always_inline bool trace_##name##_enabled(void)                             \
+	{                                                                                    \
+		return IS_ENABLED(CONFIG_TRACEPOINTS) && READ_ONCE(tracepoint_##name.users); \
+	}                                                                                    \
+	static __always_inline void trace_##name parameters                                  \
+	{                                                                                    \
+		if (trace_##name##_enabled())                                                \
+			trace_fire_##name arguments;                                         \
 	}
 #include <tally/tracepoint_list.h>
 #undef TRACEPOINT

@@ -22,6 +22,8 @@ struct perf_task;
 /* The host may change these at any time. After user_access it calls perf_apply_user_access(). */
 struct perf_settings {
 	int max_sample_rate; /* 1 or more, each second */
+	int max_cpu_percent; /* that perf's interrupts may take before they are throttled; 0 is all
+			      */
 	int max_stack;
 	int user_access; /* enum perf_user_access */
 };
@@ -41,7 +43,7 @@ struct perf_request {
 	struct perf_task *task;		    /* or NULL, for all that runs on @cpu */
 	int cpu;			    /* or PERF_ANY_CPU */
 	struct perf_event *leader;	    /* optional: the group to join */
-	struct perf_event *output;	    /* optional: whose ring to write to */
+	struct perf_event *output; /* optional: whose ring to write to, as soon as it has one */
 
 	/*
 	 * Optional: zeroed room in the event for the caller, and the last step that may fail. An

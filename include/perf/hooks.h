@@ -95,7 +95,7 @@ struct perf_mapping {
 };
 
 /* Any context. If this is false, the host need not work out what to tell perf_task_mmap(). */
-bool perf_wants_mappings(void);
+bool perf_wants_side_band(void);
 
 /* The current task has a new mapping. Any context. */
 void perf_task_mmap(const struct perf_mapping *mapping);

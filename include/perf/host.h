@@ -4,7 +4,8 @@
  *
  * A port defines these functions in one C file, and the PERF_HAS_* and size macros on the
  * compiler's command line. A service that it leaves out is never called. A host that wants them
- * inline supplies <asm/perf_port.h> instead. The core also uses memcpy() and memset().
+ * inline defines PERF_INLINE_PORT, and supplies <asm/perf_port.h>. The core also uses memcpy() and
+ * memset().
  */
 #pragma once
 
@@ -28,7 +29,7 @@ struct perf_ids {
 /* The room that perf_request.host_size asked for. <perf/pmu.h> defines it. */
 PERF_INLINE void *perf_event_host(struct perf_event *event);
 
-#if __has_include(<asm/perf_port.h>)
+#ifdef PERF_INLINE_PORT
 #include <asm/perf_port.h>
 #else
 #define PERF_HOST_API

@@ -170,6 +170,7 @@ struct pmu {
 	/*
 	 * With @cpus, in the same context: the same three for a set of counters, which start and
 	 * stop at one instant. members[n] is that of counter n. unload() forgets their overflows.
+	 * Such a PMU may have a read() too, as a short cut.
 	 */
 	void (*load)(struct perf_member *const *members, u32 counters);
 	void (*unload)(struct perf_member *const *members, u32 counters);

@@ -1,6 +1,8 @@
 # SPDX-License-Identifier: MIT
 obj-y += glue/core.o glue/init.o glue/mmap.o glue/port.o
 
+CPPFLAGS += -DPERF_INLINE_PORT
+
 # The core keeps to C's aliasing rules, which saves a reload after almost every store.
 CFLAGS_$(src)/glue/core.o := -fstrict-aliasing
 

@@ -9,11 +9,12 @@
 
 struct perf_cpu perf_cpus[PERF_MAX_CPUS];
 unsigned int perf_nr_cpus;
-unsigned long perf_nr_cpu_events;
+unsigned long perf_nr_cpu_events, perf_nr_switch_watchers;
 unsigned long perf_nr_listeners[PERF_COUNT_SW_MAX];
 
 struct perf_settings perf_settings = {
 	.max_sample_rate = 100000,
+	.max_cpu_percent = 25,
 	.max_stack = PERF_MAX_STACK_DEPTH,
 };
 
@@ -217,6 +218,8 @@ void perf_context_reshape(struct perf_context *context)
 
 	context->twins = anonymous ? context->clan : NULL;
 	perf_context_commit(context);
+	if (context->cpu != PERF_NO_CPU && perf_this_cpu()->user_access)
+		perf_update_user_access(perf_this_cpu()); /* its last reader may have left */
 	if (context->task && perf_list_empty(&context->groups))
 		part_from_task(context);
 }

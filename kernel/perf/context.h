@@ -76,7 +76,7 @@ struct perf_context {
 	u32 nr_inheritable, nr_thread_only;
 	u32 nr_personal;	   /* members that tie it to one task */
 	u32 nr_side_band;	   /* members that want records of what tasks do */
-	u32 nr_switch_watchers;	   /* members that count or record switches */
+	u32 nr_switch_recorders;   /* those of them that want records of switches */
 	u32 nr_readers, nr_askers; /* members that user space may read, and those that asked */
 
 	/* Under the mutex. */
@@ -98,9 +98,10 @@ struct perf_cpu {
 	bool user_access; /* user space can read the counters */
 	bool writing;	  /* a record is being written */
 
-	/* overflow.c */
+	/* interrupt.c, overflow.c and notify.c */
 	u32 starved; /* how many interrupts lately came too soon after the one before */
-	u64 interrupted_at, quiet_until;
+	u32 nr_interrupts;
+	u64 interrupted_at, min_interval;
 	struct perf_member *expired;
 	struct perf_output *pending;
 
@@ -109,6 +110,7 @@ struct perf_cpu {
 
 extern struct perf_cpu perf_cpus[PERF_MAX_CPUS];
 extern unsigned int perf_nr_cpus;
+extern unsigned long perf_nr_switch_watchers; /* events that count or record switches */
 
 PERF_INLINE struct perf_cpu *perf_this_cpu(void)
 {
@@ -164,10 +166,10 @@ PERF_INLINE u64 perf_member_count(struct perf_member *member)
 	const struct pmu *pmu = member->event->pmu;
 
 	if (member->running && context->loaded) {
-		if (pmu->update)
-			pmu->update(context->on_counter, 1U << member->counter);
-		else if (pmu->read)
+		if (perf_likely(pmu->read))
 			pmu->read(member);
+		else if (pmu->update)
+			pmu->update(context->on_counter, 1U << member->counter);
 	}
 	return member->count;
 }
@@ -183,7 +185,7 @@ PERF_INLINE void perf_group_count(struct perf_member *leader)
 		perf_this_cpu()->pmu->update(context->on_counter, leader->group_counters);
 	for (struct perf_member *member = leader; member && context->has_starters;
 	     member = member->sibling)
-		if (member->running && member->event->pmu->read)
+		if (member->running && !member->event->counters && member->event->pmu->read)
 			member->event->pmu->read(member);
 }
 

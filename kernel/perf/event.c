@@ -130,14 +130,19 @@ static int prepare(struct perf_event *event, const struct perf_request *request)
 	return error;
 }
 
-/* Keeps the counts by which a host skips hooks. @change is 1 or -1. */
+/* Keeps the counts by which hooks are skipped. @change is 1 or -1. */
 static void tell_hooks(const struct perf_event *event, int change)
 {
+	bool listens = event->pmu == &perf_occurrence_pmu;
+
 	if (!event->per_task)
 		perf_store(perf_nr_cpu_events, perf_nr_cpu_events + change);
-	if (event->pmu == &perf_occurrence_pmu)
+	if (listens)
 		perf_store(perf_nr_listeners[event->config],
 			   perf_nr_listeners[event->config] + change);
+	if ((listens && event->config == PERF_COUNT_SW_CONTEXT_SWITCHES) ||
+	    (event->output && (event->output->wants & PERF_WANTS_SWITCH)))
+		perf_store(perf_nr_switch_watchers, perf_nr_switch_watchers + change);
 }
 
 static void commit(struct perf_context *context, void *argument)

@@ -13,20 +13,40 @@
  *	+ each lone member	asked one by one
  *
  * event->members lists the lone members and those of each clan's head first. A read stops there.
- * A context leaves its clan when an open or an exec makes it differ from the others.
+ * A context leaves its clan when an open or an exec makes it differ from the others. After
+ * an exec it seeks a new one, since the rest are likely to do just the same.
  *
  * Locking: the mutex. A slot or a clock belongs to its CPU.
  */
 #include "family.h"
 
-#define for_each_inheritable(member, leader, context)                                            \
-	perf_for_each(leader, &(context)->groups, group_node)                                    \
-		for (struct perf_member * (member) = (leader)->event->inherit ? (leader) : NULL; \
-		     (member); (member) = (member)->sibling)
+/* The next inheritable member of @context after @member, or the first after NULL. */
+static struct perf_member *next_inheritable(struct perf_context *context,
+					    struct perf_member *member)
+{
+	struct perf_list *node = member ? &member->leader->group_node : &context->groups;
+
+	if (member && member->sibling)
+		return member->sibling;
+	for (node = node->next; node != &context->groups; node = node->next) {
+		member = perf_list_entry(node, member, group_node);
+		if (member->event->inherit)
+			return member;
+	}
+	return NULL;
+}
+
+#define for_each_inheritable(member, context) \
+	for (struct perf_member * (member) = NULL; ((member) = next_inheritable(context, member));)
 
 static bool heads_clan(const struct perf_context *context)
 {
 	return context->clan->contexts.next == &context->clan_node;
+}
+
+static bool is_at_front(const struct perf_member *member)
+{
+	return !member->pooled || heads_clan(member->context);
 }
 
 /* The part of a pooled member's running time that no clan's clock stands for. */
@@ -35,7 +55,7 @@ static u64 unclocked_running(const struct perf_member *member)
 	return member->steady ? member->time_running : perf_time_running(member);
 }
 
-void perf_family_deposit(const struct perf_member *member)
+static void deposit(const struct perf_member *member)
 {
 	struct perf_values *settled = &member->event->settled;
 
@@ -44,7 +64,7 @@ void perf_family_deposit(const struct perf_member *member)
 	settled->running += unclocked_running(member);
 }
 
-void perf_family_withdraw(const struct perf_member *member)
+static void withdraw(const struct perf_member *member)
 {
 	struct perf_values *settled = &member->event->settled;
 
@@ -67,7 +87,7 @@ void perf_family_add(struct perf_member *member)
 void perf_family_remove(struct perf_member *member)
 {
 	if (!member->pooled && member->event->inherit)
-		perf_family_deposit(member);
+		deposit(member);
 	member->pooled = false;
 	perf_list_remove(&member->family_node);
 }
@@ -80,13 +100,15 @@ static void move_to_front(struct perf_member *member)
 
 static void pool_members(struct perf_context *context, void *clan)
 {
-	struct perf_member *leader;
-
 	perf_clan_adopt(clan, context);
 	context->clan->clocks[perf_host_cpu()].running += context->time;
-	for_each_inheritable(member, leader, context) {
+	for_each_inheritable(member, context) {
 		member->pooled = true;
-		perf_family_deposit(member);
+		deposit(member);
+		if (!heads_clan(context)) {
+			perf_list_remove(&member->family_node);
+			perf_list_append(&member->event->members, &member->family_node);
+		}
 	}
 	perf_context_reshape(context);
 }
@@ -94,12 +116,11 @@ static void pool_members(struct perf_context *context, void *clan)
 int perf_clan_found(struct perf_context *context)
 {
 	size_t size = perf_nr_cpus * sizeof(struct perf_slot);
-	struct perf_member *leader;
 	struct perf_clan *clan;
 
 	if (context->clan)
 		return 0;
-	for_each_inheritable(member, leader, context) {
+	for_each_inheritable(member, context) {
 		struct perf_event *event = member->event;
 
 		if (!event->slots)
@@ -121,15 +142,43 @@ void perf_clan_adopt(struct perf_clan *clan, struct perf_context *context)
 	perf_list_append(&clan->contexts, &context->clan_node);
 }
 
+static bool are_alike(struct perf_context *one, struct perf_context *other)
+{
+	struct perf_member *a = NULL, *b = NULL;
+
+	do {
+		a = next_inheritable(one, a);
+		b = next_inheritable(other, b);
+	} while (a && b && a->event == b->event && a->enabled == b->enabled &&
+		 a->on_exec == b->on_exec);
+	return !a && !b;
+}
+
+void perf_clan_seek(struct perf_context *context)
+{
+	struct perf_member *own = next_inheritable(context, NULL), *member;
+
+	if (!own)
+		return;
+	perf_for_each(member, &own->event->members, family_node) {
+		if (!is_at_front(member))
+			break;
+		if (member->pooled && are_alike(context, member->context)) {
+			perf_context_call(context, pool_members, member->context->clan);
+			return;
+		}
+	}
+	(void)perf_clan_found(context); /* without memory it stays lone, which only costs time */
+}
+
 PERF_APART void perf_clan_leave(struct perf_context *context)
 {
 	struct perf_clan *clan = context->clan;
 	bool was_head = heads_clan(context);
 	struct perf_context *heir;
-	struct perf_member *leader;
 
-	for_each_inheritable(member, leader, context) {
-		perf_family_withdraw(member);
+	for_each_inheritable(member, context) {
+		withdraw(member);
 		member->pooled = false;
 		move_to_front(member);
 	}
@@ -142,7 +191,7 @@ PERF_APART void perf_clan_leave(struct perf_context *context)
 		perf_host_free(clan);
 	} else if (was_head) {
 		heir = perf_list_entry(clan->contexts.next, heir, clan_node);
-		for_each_inheritable(member, leader, heir)
+		for_each_inheritable(member, heir)
 			move_to_front(member);
 	}
 }
@@ -171,18 +220,13 @@ static void flush_cpu(void)
 	if (context->has_starters)
 		for (struct perf_member *member = context->placed; member;
 		     member = member->next_placed)
-			if (member->event->pmu->read)
+			if (!member->event->counters && member->event->pmu->read)
 				member->event->pmu->read(member);
 }
 
 static struct perf_event *next_event(const struct perf_event *event, bool group)
 {
 	return group ? event->sibling : NULL;
-}
-
-static bool is_at_front(const struct perf_member *member)
-{
-	return !member->pooled || heads_clan(member->context);
 }
 
 /* @member speaks for its whole clan. */

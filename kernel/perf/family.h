@@ -25,6 +25,8 @@ void perf_family_reset(struct perf_event *head, bool group);
 
 /* Makes sure that @context is in a clan. */
 int perf_clan_found(struct perf_context *context);
+/* Puts a lone context into the clan of those like it, or into a new one. */
+void perf_clan_seek(struct perf_context *context);
 /* @context is new and empty, and is about to be given clones of the clan's members. */
 void perf_clan_adopt(struct perf_clan *clan, struct perf_context *context);
 
@@ -32,7 +34,3 @@ void perf_clan_adopt(struct perf_clan *clan, struct perf_context *context);
 void perf_clan_leave(struct perf_context *context);
 void perf_family_add(struct perf_member *member);
 void perf_family_remove(struct perf_member *member);
-
-/* These bracket a change in the clocks of a pooled member. */
-void perf_family_withdraw(const struct perf_member *member);
-void perf_family_deposit(const struct perf_member *member);

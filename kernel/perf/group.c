@@ -9,7 +9,7 @@
  *
  * Locking: the context's owner, and the mutex too for a group that is inherited.
  */
-#include "family.h"
+#include "context.h"
 
 static bool is_scheduled(enum perf_queue queue)
 {
@@ -57,33 +57,36 @@ static void set_listening(struct perf_member *member, bool on)
 		perf_list_remove(&member->listener);
 }
 
-/* @member is not placed. */
-PERF_INLINE void set_clocks(struct perf_member *member, bool ticking, bool steady)
+/* @member is not placed. If it is pooled, its family holds the same offsets. */
+PERF_INLINE void set_clocks(struct perf_member *member, bool ticking, bool steady, u64 time)
 {
-	u64 time = member->context->time;
+	struct perf_event *event = member->event;
 
 	if (ticking != member->ticking) {
+		u64 shift = ticking ? -time : time;
+
 		member->ticking = ticking;
-		member->time_enabled += ticking ? -time : time;
-		if (member->event->pmu == &perf_occurrence_pmu)
+		member->time_enabled += shift;
+		if (member->pooled)
+			event->settled.enabled += shift;
+		if (perf_unlikely(event->pmu == &perf_occurrence_pmu))
 			set_listening(member, ticking);
 	}
-	if (steady != member->steady) {
+	if (perf_unlikely(steady != member->steady)) {
+		u64 shift = steady ? -time : time;
+
 		member->steady = steady;
 		member->running = steady;
-		member->time_running += steady ? -time : time;
+		member->time_running += shift;
+		if (member->pooled)
+			event->settled.running += shift;
 	}
-}
-
-static void set_pooled_clocks(struct perf_member *member, bool ticking, bool steady)
-{
-	perf_family_withdraw(member);
-	set_clocks(member, ticking, steady);
-	perf_family_deposit(member);
 }
 
 void perf_group_update(struct perf_member *leader)
 {
+	u64 time = leader->context->time;
+	struct perf_member *member = leader;
 	enum perf_queue queue;
 
 	if (is_scheduled(leader->queue))
@@ -91,15 +94,14 @@ void perf_group_update(struct perf_member *leader)
 	queue = choose_queue(leader);
 	requeue(leader, queue);
 
-	for (struct perf_member *member = leader; member; member = member->sibling) {
-		bool ticking = leader->enabled & member->enabled;
-		bool steady = ticking & (queue == PERF_QUEUE_STEADY);
-
-		if (member->pooled)
-			set_pooled_clocks(member, ticking, steady);
-		else
-			set_clocks(member, ticking, steady);
+	if (!leader->enabled) {
+		for (; member; member = member->sibling)
+			set_clocks(member, false, false, time);
+		return;
 	}
+	for (; member; member = member->sibling)
+		set_clocks(member, member->enabled, member->enabled & (queue == PERF_QUEUE_STEADY),
+			   time);
 	if (is_scheduled(queue))
 		perf_group_place(leader);
 }

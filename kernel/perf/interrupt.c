@@ -11,6 +11,9 @@
 /* A context that runs only now and then would else creep up on the end of its turn. */
 #define MIN_TURN_WAIT_NS 100000
 
+/* One interrupt in so many is timed. */
+#define TIMED_INTERRUPTS 8
+
 static void set_timer(struct perf_cpu *cpu, u64 deadline)
 {
 	if (deadline >= cpu->deadline)
@@ -37,20 +40,30 @@ PERF_APART void perf_context_set_timer(struct perf_cpu *cpu, struct perf_context
 }
 
 /*
- * A slow machine can be stalled at a rate that perf_settings allows. So the throttle also learns
- * of interrupts that come before the CPU has had three times as long as the last one took.
+ * A slow machine can be stalled at a rate that max_sample_rate allows. So the throttle also learns
+ * of interrupts that take more than max_cpu_percent of the time between them.
  */
 PERF_INLINE void begin_interrupt(struct perf_cpu *cpu)
 {
-	cpu->interrupted_at = perf_host_clock();
-	cpu->starved = cpu->interrupted_at < cpu->quiet_until ? cpu->starved + 1 : cpu->starved / 2;
+	u64 now = perf_host_clock();
+
+	cpu->starved =
+		now - cpu->interrupted_at < cpu->min_interval ? cpu->starved + 1 : cpu->starved / 2;
+	cpu->interrupted_at = now;
+}
+
+static PERF_APART void time_interrupt(struct perf_cpu *cpu)
+{
+	unsigned int percent = perf_load(perf_settings.max_cpu_percent);
+
+	cpu->min_interval =
+		percent % 100 ? (perf_host_clock() - cpu->interrupted_at) * 100 / percent : 0;
 }
 
 PERF_INLINE void end_interrupt(struct perf_cpu *cpu)
 {
-	u64 now = perf_host_clock();
-
-	cpu->quiet_until = now + 3 * (now - cpu->interrupted_at);
+	if (perf_unlikely(!(cpu->nr_interrupts++ % TIMED_INTERRUPTS)))
+		time_interrupt(cpu);
 }
 
 void perf_pmu_interrupt(struct pt_regs *regs)

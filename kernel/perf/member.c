@@ -36,9 +36,8 @@ PERF_INLINE void keep_count(const struct perf_member *member, int change)
 		context->nr_personal += change;
 	if (wants)
 		context->nr_side_band += change;
-	if ((wants & PERF_WANTS_SWITCH) ||
-	    (event->pmu == &perf_occurrence_pmu && event->config == PERF_COUNT_SW_CONTEXT_SWITCHES))
-		context->nr_switch_watchers += change;
+	if (wants & PERF_WANTS_SWITCH)
+		context->nr_switch_recorders += change;
 	if (event->user_access)
 		context->nr_readers += change;
 	if (event->user_access == PERF_ACCESS_ASKED)

@@ -47,6 +47,8 @@ PERF_APART int perf_output_create(struct perf_event *event, const struct perf_ev
 	if (!output)
 		return -ENOMEM;
 	output->event = event;
+	perf_list_init(&output->followers);
+	perf_list_init(&output->follower_node);
 	if (attr) {
 		output->attr = *attr;
 		output->wants = wanted_records(attr);
@@ -118,31 +120,49 @@ static void choose_ring(struct perf_output *output)
 	perf_store_release(output->ring, ring);
 }
 
-/* These rules leave most rings with one CPU that writes at a time. */
-PERF_APART int perf_output_prepare_redirect(struct perf_event *event,
-					    const struct perf_event *target)
+static bool writes_backward(const struct perf_event *event)
 {
-	bool backward = event->output && event->output->attr.write_backward;
+	return event->output && event->output->attr.write_backward;
+}
 
+/* These rules leave most rings with one CPU that writes at a time. */
+PERF_APART int perf_output_prepare_redirect(struct perf_event *event, struct perf_event *target)
+{
 	if (target == event)
 		return perf_invalid("output: it is the event itself");
-	if (!target->output || !target->output->ring)
-		return perf_invalid("output: it is not mapped");
 	if (target->cpu != event->cpu)
 		return perf_invalid("output: it is bound to another CPU");
 	if (event->cpu == PERF_ANY_CPU && target->tid != event->tid)
 		return perf_invalid("output: it watches another task");
 	if (perf_clock_of(target) != perf_clock_of(event))
 		return perf_invalid("output: it uses another clock");
-	if (target->output->ring->backward != backward)
+	if (writes_backward(target) != writes_backward(event))
 		return perf_invalid("output: it is written in the other direction");
+	if (!target->output && perf_output_create(target, NULL))
+		return -ENOMEM;
 	return event->output ? 0 : perf_output_create(event, NULL);
 }
 
+/* If @target has no ring yet, this takes effect when it is mapped. */
 PERF_APART void perf_output_redirect(struct perf_event *event, const struct perf_event *target)
 {
-	event->output->redirect = target ? target->output->ring : NULL;
-	choose_ring(event->output);
+	struct perf_output *output = event->output;
+
+	perf_list_remove(&output->follower_node);
+	perf_list_init(&output->follower_node);
+	output->redirect = target ? target->output->ring : NULL;
+	if (target && !output->redirect)
+		perf_list_append(&target->output->followers, &output->follower_node);
+	choose_ring(output);
+}
+
+/* The followers go to the ring of @target: their leader's new one, or none. */
+static void release_followers(struct perf_output *output, const struct perf_event *target)
+{
+	struct perf_output *follower;
+
+	perf_for_each_safe(follower, &output->followers, follower_node)
+		perf_output_redirect(follower->event, target);
 }
 
 int perf_event_set_output(struct perf_event *event, struct perf_event *target)
@@ -150,6 +170,8 @@ int perf_event_set_output(struct perf_event *event, struct perf_event *target)
 	int error;
 
 	perf_guard_mutex();
+	if (target && !(target->output && target->output->ring))
+		return perf_invalid("output: it is not mapped");
 	error = target ? perf_output_prepare_redirect(event, target) : 0;
 	if (!error && event->output) {
 		perf_output_redirect(event, target);
@@ -175,6 +197,7 @@ int perf_event_pause_output(struct perf_event *event, bool pause)
 /* Its members have all stopped. */
 PERF_APART void perf_output_close(struct perf_output *output)
 {
+	release_followers(output, NULL);
 	perf_output_redirect(output->event, NULL);
 	wait_for_writers();
 }
@@ -215,6 +238,7 @@ static int create_ring(struct perf_output *output, size_t data_pages, bool overw
 	perf_page_init(output);
 	perf_context_call_far(output->event->first.context, add_page, output);
 	choose_ring(output);
+	release_followers(output, output->event);
 	return 0;
 }
 

@@ -51,8 +51,10 @@ struct perf_output {
 	/* Under the mutex. */
 	struct perf_ring *own, *redirect;
 	unsigned long nr_mappings;
-	struct perf_list user_node; /* in ring->users */
-	struct perf_list page_node; /* in the first member's context->pages */
+	struct perf_list followers;	/* opened to write here, before there was a ring */
+	struct perf_list follower_node; /* in another's list of them, or empty */
+	struct perf_list user_node;	/* in ring->users */
+	struct perf_list page_node;	/* in the first member's context->pages */
 
 	struct perf_event_attr attr; /* constant, but for sample_period */
 };
@@ -71,7 +73,7 @@ PERF_INLINE bool perf_needs_output(const struct perf_event_attr *attr)
 int perf_output_create(struct perf_event *event, const struct perf_event_attr *attr);
 
 /* Under the mutex. */
-int perf_output_prepare_redirect(struct perf_event *event, const struct perf_event *target);
+int perf_output_prepare_redirect(struct perf_event *event, struct perf_event *target);
 void perf_output_redirect(struct perf_event *event, const struct perf_event *target);
 void perf_output_hang_up(struct perf_output *output);
 void perf_output_close(struct perf_output *output);
@@ -151,7 +153,7 @@ void perf_hit_listeners(struct perf_list *listeners, struct pt_regs *regs, u64 a
 void perf_lay_out_records(struct perf_output *output);
 int perf_write_sample(struct perf_member *member, const struct perf_sample *sample, const u64 *now);
 
-/* ---- sideband.c: in any context, except for those that take a member: for its owner ---- */
+/* ---- sideband.c: the first in any context, the others for the owner ---- */
 
 void perf_report_task(enum perf_event_type type, struct perf_task *task, struct perf_ids parent);
 void perf_report_switch(struct perf_task *task, struct perf_task *other, u16 misc);

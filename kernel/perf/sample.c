@@ -163,7 +163,7 @@ PERF_INLINE void put_tail(struct perf_writer writer, struct perf_member *member,
 		perf_context_advance(member->context, perf_host_clock());
 		perf_write_values(&writer, member);
 	}
-	if (tail->callchain)
+	if (PERF_HAS_STACKS && (type & PERF_SAMPLE_CALLCHAIN))
 		perf_put_bytes(&writer, tail->callchain, (1 + tail->callchain[0]) * sizeof(u64));
 	if (type & PERF_SAMPLE_RAW)
 		put_raw(&writer, sample);
@@ -258,6 +258,12 @@ static PERF_APART PERF_HOT int write_raw_sample(struct perf_member *member,
 	return write_sample(member, sample, now, HEAD_FIELDS | PERF_SAMPLE_RAW);
 }
 
+static PERF_APART PERF_HOT int write_chain_sample(struct perf_member *member,
+						  const struct perf_sample *sample, const u64 *now)
+{
+	return write_sample(member, sample, now, HEAD_FIELDS | PERF_SAMPLE_CALLCHAIN);
+}
+
 static PERF_APART PERF_HOT int write_any_sample(struct perf_member *member,
 						const struct perf_sample *sample, const u64 *now)
 {
@@ -271,8 +277,11 @@ int perf_write_sample(struct perf_member *member, const struct perf_sample *samp
 
 	if (!tail)
 		return write_sample(member, sample, now, HEAD_FIELDS);
-	return tail == PERF_SAMPLE_RAW ? write_raw_sample(member, sample, now)
-				       : write_any_sample(member, sample, now);
+	if (tail == PERF_SAMPLE_RAW)
+		return write_raw_sample(member, sample, now);
+	if (tail == PERF_SAMPLE_CALLCHAIN)
+		return write_chain_sample(member, sample, now);
+	return write_any_sample(member, sample, now);
 }
 
 PERF_HOT int perf_event_output(struct perf_event *event, struct perf_sample *sample)

@@ -89,6 +89,7 @@ enum fit {
 PERF_INLINE enum fit fit_group(const struct perf_cpu *cpu, struct perf_member *leader, u32 busy,
 			       u32 *chosen)
 {
+	struct perf_context *context = leader->context;
 	const struct perf_event *event = leader->event;
 
 	*chosen = 0;
@@ -101,14 +102,19 @@ PERF_INLINE enum fit fit_group(const struct perf_cpu *cpu, struct perf_member *l
 		u32 free;
 
 		event = member->event;
-		if (!member->enabled || !event->counters)
+		if (!member->enabled)
 			continue;
+		if (perf_unlikely(!event->counters)) {
+			context->has_starters |= event->pmu->start != NULL;
+			continue;
+		}
 		if (event->pmu != cpu->pmu)
 			return OTHER_CPU;
 		free = event->counters & ~(busy | *chosen);
 		if (!free)
 			return NO_ROOM;
 		member->counter = perf_highest_bit(free);
+		context->on_counter[member->counter] = member;
 		*chosen |= 1U << member->counter;
 	}
 	return FITS;
@@ -118,6 +124,8 @@ PERF_INLINE enum fit fit_group(const struct perf_cpu *cpu, struct perf_member *l
 PERF_INLINE enum fit place_group(const struct perf_cpu *cpu, struct perf_member *leader, u32 *busy)
 {
 	struct perf_context *context = leader->context;
+	struct perf_member *placed = context->placed;
+	u64 time = context->time;
 	u32 counters;
 	enum fit fit = fit_group(cpu, leader, *busy, &counters);
 
@@ -127,17 +135,16 @@ PERF_INLINE enum fit place_group(const struct perf_cpu *cpu, struct perf_member 
 		if (!member->enabled)
 			continue;
 		member->running = true;
-		member->time_running -= context->time;
-		member->next_placed = context->placed;
-		context->placed = member;
-		if (member->event->counters)
-			context->on_counter[member->counter] = member;
-		else if (member->event->pmu->start)
-			context->has_starters = true;
+		member->time_running -= time;
+		member->next_placed = placed;
+		placed = member;
 	}
+	context->placed = placed;
 	leader->group_counters = counters;
 	context->counters |= counters;
-	context->claimed |= leader->event->exclusive && counters ? ALL_COUNTERS : counters;
+	context->claimed |= counters;
+	if (perf_unlikely(leader->event->exclusive) && counters)
+		context->claimed = ALL_COUNTERS;
 	*busy |= context->claimed;
 	return FITS;
 }
@@ -163,11 +170,20 @@ PERF_INLINE u32 place_fixed(const struct perf_cpu *cpu, struct perf_context *con
 }
 
 /* No turn would help a group that does not fit beside the pinned ones, so none waits for it. */
-static PERF_SLOW bool could_fit(const struct perf_cpu *cpu, struct perf_member *leader, u32 pinned)
+static PERF_SLOW bool could_fit(const struct perf_member *leader, u32 busy)
 {
-	u32 counters;
+	if (leader->event->exclusive && busy)
+		return false;
+	for (const struct perf_member *member = leader; member; member = member->sibling) {
+		u32 free = member->event->counters & ~busy;
 
-	return fit_group(cpu, leader, pinned, &counters) == FITS;
+		if (!member->enabled || !member->event->counters)
+			continue;
+		if (!free)
+			return false;
+		busy |= 1U << perf_highest_bit(free);
+	}
+	return true;
 }
 
 PERF_INLINE u32 place_flexible(const struct perf_cpu *cpu, struct perf_context *context, u32 pinned,
@@ -179,7 +195,7 @@ PERF_INLINE u32 place_flexible(const struct perf_cpu *cpu, struct perf_context *
 		if (place_group(cpu, leader, &busy) != NO_ROOM)
 			continue;
 		context->crowded = true;
-		if (could_fit(cpu, leader, pinned)) {
+		if (could_fit(leader, pinned)) {
 			context->waiting = leader;
 			break;
 		}
@@ -273,6 +289,7 @@ void perf_group_unplace(struct perf_member *leader)
 	struct perf_cpu *cpu = cpu_with_room(context);
 	struct perf_member **link = &context->placed, *member;
 	u32 counters = leader->group_counters;
+	u64 time = context->time;
 
 	if (!cpu) {
 		perf_context_unplace(context);
@@ -290,7 +307,7 @@ void perf_group_unplace(struct perf_member *leader)
 		link = &(*link)->next_placed;
 	for (member = *link; member && member->leader == leader; member = member->next_placed) {
 		member->running = false;
-		member->time_running += context->time;
+		member->time_running += time;
 	}
 	if (context->has_starters)
 		stop_members(*link, member);
@@ -317,14 +334,10 @@ void perf_group_place(struct perf_member *leader)
 
 void perf_context_commit(struct perf_context *context)
 {
-	if (context->cpu != PERF_NO_CPU) {
-		struct perf_cpu *cpu = perf_this_cpu();
-
-		if (!context->epoch)
-			perf_reschedule(cpu, context->stamp);
-		if (perf_unlikely(context->nr_readers || cpu->user_access))
-			perf_update_user_access(cpu);
-	}
+	if (perf_unlikely(!context->epoch) && context->cpu != PERF_NO_CPU)
+		perf_reschedule(perf_this_cpu(), context->stamp);
+	if (perf_unlikely(context->nr_readers) && context->cpu != PERF_NO_CPU)
+		perf_update_user_access(perf_this_cpu());
 	perf_context_publish(context);
 }
 

@@ -135,7 +135,7 @@ void perf_task_rename(struct perf_task *task, const char *name, bool is_exec)
 	tell(PERF_WANTS_COMM, &report);
 }
 
-bool perf_wants_mappings(void)
+bool perf_wants_side_band(void)
 {
 	const struct perf_cpu *cpu;
 
@@ -177,8 +177,7 @@ void perf_report_task(enum perf_event_type type, struct perf_task *task, struct 
 	tell(PERF_WANTS_TASK, &report);
 }
 
-/* @task goes out or comes in, as @misc says, and @other does the opposite. */
-PERF_APART void perf_report_switch(struct perf_task *task, struct perf_task *other, u16 misc)
+static PERF_APART void tell_switch(struct perf_task *task, struct perf_task *other, u16 misc)
 {
 	const struct report report = {
 		.type = PERF_RECORD_SWITCH_CPU_WIDE,
@@ -189,6 +188,16 @@ PERF_APART void perf_report_switch(struct perf_task *task, struct perf_task *oth
 	};
 
 	tell(PERF_WANTS_SWITCH, &report);
+}
+
+/* @task goes out or comes in, as @misc says, and @other does the opposite. */
+void perf_report_switch(struct perf_task *task, struct perf_task *other, u16 misc)
+{
+	const struct perf_cpu *cpu = perf_this_cpu();
+
+	if (cpu->context.nr_switch_recorders ||
+	    (cpu->task_context && cpu->task_context->nr_switch_recorders))
+		tell_switch(task, other, misc);
 }
 
 /* PERF_RECORD_THROTTLE or PERF_RECORD_UNTHROTTLE. */

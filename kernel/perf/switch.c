@@ -71,15 +71,7 @@ void perf_context_leave(struct perf_cpu *cpu, u64 now)
 	leave(cpu, now);
 }
 
-PERF_INLINE bool watches_switches(const struct perf_cpu *cpu)
-{
-	const struct perf_context *context = cpu->task_context;
-
-	return perf_unlikely(cpu->context.nr_switch_watchers ||
-			     (context && context->nr_switch_watchers));
-}
-
-static PERF_APART void report_out(struct perf_task *prev, struct perf_task *next, bool preempted)
+static void report_out(struct perf_task *prev, struct perf_task *next, bool preempted)
 {
 	u16 misc = PERF_RECORD_MISC_SWITCH_OUT;
 
@@ -112,29 +104,45 @@ PERF_INLINE bool trade(struct perf_context *running, struct perf_task *prev, str
 	return twins;
 }
 
-PERF_HOT void perf_switch(struct perf_task *prev, struct perf_task *next, bool preempted)
+static PERF_APART PERF_HOT void replace_context(struct perf_cpu *cpu, struct perf_task *next)
+{
+	u64 now = perf_host_clock();
+
+	if (cpu->task_context)
+		leave(cpu, now);
+	enter(cpu, next, now);
+}
+
+PERF_INLINE void switch_contexts(struct perf_cpu *cpu, struct perf_task *prev,
+				 struct perf_task *next)
+{
+	if (!cpu->task_context || !trade(cpu->task_context, prev, next))
+		replace_context(cpu, next);
+}
+
+static PERF_APART void switch_and_report(struct perf_cpu *cpu, struct perf_task *prev,
+					 struct perf_task *next, bool preempted)
+{
+	report_out(prev, next, preempted);
+	switch_contexts(cpu, prev, next);
+	perf_report_switch(next, prev, 0);
+}
+
+void perf_switch(struct perf_task *prev, struct perf_task *next, bool preempted)
 {
 	struct perf_cpu *cpu = perf_this_cpu();
-	struct perf_context *context = cpu->task_context;
 
-	if (watches_switches(cpu))
-		report_out(prev, next, preempted);
-	if (!context || !trade(context, prev, next)) {
-		u64 now = perf_host_clock();
-
-		if (context)
-			leave(cpu, now);
-		enter(cpu, next, now);
-	}
-	if (watches_switches(cpu))
-		perf_report_switch(next, prev, 0);
+	if (perf_unlikely(perf_load(perf_nr_switch_watchers)))
+		switch_and_report(cpu, prev, next, preempted);
+	else
+		switch_contexts(cpu, prev, next);
 }
 
 void perf_switch_out(struct perf_task *prev, struct perf_task *next, bool preempted)
 {
 	struct perf_cpu *cpu = perf_this_cpu();
 
-	if (watches_switches(cpu))
+	if (perf_load(perf_nr_switch_watchers))
 		report_out(prev, next, preempted);
 	if (cpu->task_context)
 		perf_context_leave(cpu, perf_host_clock());
@@ -145,6 +153,6 @@ void perf_switch_in(struct perf_task *prev, struct perf_task *next)
 	struct perf_cpu *cpu = perf_this_cpu();
 
 	perf_context_enter(cpu, next, perf_host_clock());
-	if (watches_switches(cpu))
+	if (perf_load(perf_nr_switch_watchers))
 		perf_report_switch(next, prev, 0);
 }

@@ -102,6 +102,8 @@ int perf_task_fork(struct perf_task *child, bool is_thread)
 	error = clone_groups(parent, context, is_thread);
 	if (error)
 		change_task(child, remove_everything);
+	else if (left_behind)
+		perf_clan_seek(context);
 	perf_context_put(context);
 	return error;
 }
@@ -116,7 +118,8 @@ void perf_task_fork_abort(struct perf_task *child)
 
 void perf_task_fork_done(struct perf_task *child)
 {
-	perf_report_task(PERF_RECORD_FORK, child, perf_host_ids(perf_host_current()));
+	if (perf_wants_side_band())
+		perf_report_task(PERF_RECORD_FORK, child, perf_host_ids(perf_host_current()));
 }
 
 static bool changes_on_exec(const struct perf_member *member)
@@ -156,12 +159,19 @@ static void apply_exec(struct perf_context *context, void *removed)
 void perf_task_exec(bool privileged)
 {
 	struct perf_task *task = perf_host_current();
+	struct perf_context *context;
+	bool was_in_clan;
 
 	/* With perf_context_alloc(): we see the context, or its open sees the new credentials. */
 	if (!__atomic_load_n(&task->context, __ATOMIC_SEQ_CST))
 		return;
 	perf_guard_mutex();
+	context = perf_load(task->context);
+	was_in_clan = context && context->clan;
 	change_task(task, privileged ? remove_everything : apply_exec);
+	context = perf_load(task->context);
+	if (was_in_clan && context && !context->clan)
+		perf_clan_seek(context);
 }
 
 static void apply_exit(struct perf_context *context, void *removed)
@@ -185,7 +195,7 @@ void perf_task_exit(u32 parent_pid)
 	__atomic_store_n(&task->exited, true, __ATOMIC_SEQ_CST);
 	has_context = __atomic_load_n(&task->context, __ATOMIC_SEQ_CST);
 
-	if (perf_is_watching(task))
+	if (perf_is_watching(task) && perf_wants_side_band())
 		perf_report_task(PERF_RECORD_EXIT, task,
 				 (struct perf_ids){ parent_pid, parent_pid });
 	if (has_context) {

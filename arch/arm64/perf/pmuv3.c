@@ -28,6 +28,11 @@ PERF_INLINE void update_counter(struct perf_member *member, unsigned int counter
 	perf_counter_update(member, pmuv3_read_counter(counter));
 }
 
+static void pmuv3_read_member(struct perf_member *member)
+{
+	update_counter(member, member->counter);
+}
+
 PERF_INLINE void pmuv3_update(struct perf_member *const *members, u32 counters)
 {
 #define UPDATE(n) update_counter(members[n], n)
@@ -57,17 +62,24 @@ PERF_INLINE u64 load_counter(struct pmuv3_cpu *cpu, struct perf_member *member,
 	return config;
 }
 
-void pmuv3_load(struct perf_member *const *members, u32 counters)
+/* Returns the configs of the members, ORed together. */
+PERF_INLINE u64 program(struct pmuv3_cpu *cpu, struct perf_member *const *members, u32 counters)
 {
-	struct pmuv3_cpu *cpu = pmuv3_this_cpu();
 	u64 configs = 0;
 
-	if (perf_unlikely(cpu->paced))
-		configs = pmuv3_qemu_make_room(cpu);
 #define LOAD(n) (configs |= load_counter(cpu, members[n], n))
 	PMUV3_FOR_EACH_COUNTER(LOAD, counters);
 	cpu->active |= counters;
-	if (perf_unlikely(configs & PMUV3_HITS_BUG))
+	return configs;
+}
+
+void pmuv3_load(struct perf_member *const *members, u32 counters)
+{
+	struct pmuv3_cpu *cpu = pmuv3_this_cpu();
+
+	if (perf_unlikely(cpu->pacers))
+		pmuv3_qemu_load(members, counters);
+	else if (perf_unlikely((program(cpu, members, counters) & PMUV3_HITS_BUG) || cpu->paced))
 		pmuv3_qemu_enable(cpu, counters);
 	else
 		pmuv3_enable_counters(counters);
@@ -93,7 +105,7 @@ static void pmuv3_allow_user(bool allow)
 	u32 all = cpu->kind->event_counters | 1U << PMUV3_CYCLE_COUNTER;
 
 	if (allow)
-		perf_for_each_bit(counter, all & ~(cpu->active | cpu->paced))
+		perf_for_each_bit(counter, all & ~(cpu->active | cpu->pacers))
 			pmuv3_program_counter(counter, 0, 0);
 	pmuv3_write(pmuserenr_el0, allow ? PMUSERENR_CR | PMUSERENR_ER : 0);
 }
@@ -116,6 +128,7 @@ static void describe(struct pmuv3 *kind, unsigned int version)
 	kind->pmu = (struct pmu){
 		.name = kind->name,
 		.init = pmuv3_event_init,
+		.read = pmuv3_read_member,
 		.load = pmuv3_load,
 		.unload = pmuv3_unload,
 		.update = pmuv3_update,

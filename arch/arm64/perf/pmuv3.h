@@ -15,7 +15,7 @@ struct pmuv3_cpu {
 	const struct pmuv3 *kind;
 	u32 pmcr;
 	u32 active;
-	u32 paced; /* samplers that need a pacer, and their pacers: pmuv3_qemu.c */
+	u32 paced, pacers; /* samplers that need a pacer, and the pacers: pmuv3_qemu.c */
 } __attribute__((aligned(512)));
 
 extern struct pmuv3_cpu pmuv3_cpus[PERF_MAX_CPUS];
@@ -56,7 +56,7 @@ int pmuv3_event_init(struct perf_event *event, const struct perf_request *reques
 /* pmuv3_qemu.c */
 void pmuv3_qemu_probe(struct pmuv3 *kind, bool in_qemu);
 bool pmuv3_qemu_hits(const struct perf_event *event);
-u64 pmuv3_qemu_make_room(struct pmuv3_cpu *cpu);
+void pmuv3_qemu_load(struct perf_member *const *members, u32 counters);
 void pmuv3_qemu_enable(struct pmuv3_cpu *cpu, u32 counters);
 void pmuv3_qemu_unloaded(struct pmuv3_cpu *cpu, u32 counters);
 void pmuv3_qemu_resume(struct pmuv3_cpu *cpu);

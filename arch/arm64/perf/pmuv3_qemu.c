@@ -32,7 +32,6 @@
 #define SHARE_HISTORY_NS (1U << 24)
 
 static struct workarounds {
-	u32 samplers, pacers;
 	u32 unpaced;			/* samplers that rely on the timer */
 	u64 read_at[PMUV3_NR_COUNTERS]; /* no later than each counter held member->prev */
 	u64 paused_at;			/* 0 outside the interrupt handler */
@@ -92,14 +91,13 @@ static void tick(struct perf_member *member, struct pt_regs *regs)
 		ask_for_exception(member, unpaced);
 }
 
-static void drop_pacers(struct pmuv3_cpu *cpu, struct workarounds *own)
+static void drop_pacers(struct pmuv3_cpu *cpu)
 {
-	if (!own->pacers)
+	if (!cpu->pacers)
 		return;
-	pmuv3_disable_counters(own->pacers);
-	pmuv3_write(pmintenset_el1, own->pacers);
-	cpu->paced &= ~own->pacers;
-	own->pacers = 0;
+	pmuv3_disable_counters(cpu->pacers);
+	pmuv3_write(pmintenset_el1, cpu->pacers);
+	cpu->pacers = 0;
 }
 
 /* The PMU is paused. */
@@ -107,9 +105,9 @@ static void add_pacers(struct pmuv3_cpu *cpu, struct workarounds *own)
 {
 	u32 spare = cpu->kind->event_counters & ~cpu->active;
 
-	drop_pacers(cpu, own);
+	drop_pacers(cpu);
 	own->unpaced = 0;
-	perf_for_each_bit(counter, own->samplers) {
+	perf_for_each_bit(counter, cpu->paced) {
 		const struct perf_member *member = cpu->members[counter];
 		unsigned int pacer;
 
@@ -120,20 +118,19 @@ static void add_pacers(struct pmuv3_cpu *cpu, struct workarounds *own)
 		}
 		pacer = perf_highest_bit(spare);
 		spare ^= 1U << pacer;
-		own->pacers |= 1U << pacer;
+		cpu->pacers |= 1U << pacer;
 		pmuv3_program_counter(pacer, member->event->config,
 				      pmuv3_read_counter(counter) - 1);
 	}
-	cpu->paced |= own->pacers;
-	pmuv3_write(pmintenclr_el1, own->pacers);
-	pmuv3_enable_counters(own->pacers);
+	pmuv3_write(pmintenclr_el1, cpu->pacers);
+	pmuv3_enable_counters(cpu->pacers);
 }
 
-/* Before counters are loaded. Returns PMUV3_HITS_BUG, so that the samplers get pacers again. */
-u64 pmuv3_qemu_make_room(struct pmuv3_cpu *cpu)
+/* The pacers give way, and pmuv3_qemu_enable() finds new ones. */
+void pmuv3_qemu_load(struct perf_member *const *members, u32 counters)
 {
-	drop_pacers(cpu, this_cpu());
-	return PMUV3_HITS_BUG;
+	drop_pacers(pmuv3_this_cpu());
+	pmuv3_load(members, counters);
 }
 
 void pmuv3_qemu_resume(struct pmuv3_cpu *cpu)
@@ -145,7 +142,6 @@ void pmuv3_qemu_resume(struct pmuv3_cpu *cpu)
 /* Enables @counters, which have been programmed. The cycle counter interrupts on time. */
 void pmuv3_qemu_enable(struct pmuv3_cpu *cpu, u32 counters)
 {
-	struct workarounds *own = this_cpu();
 	bool may_go_round = false;
 
 	perf_for_each_bit(counter, counters & cpu->kind->event_counters) {
@@ -153,11 +149,10 @@ void pmuv3_qemu_enable(struct pmuv3_cpu *cpu, u32 counters)
 
 		may_go_round |= member->event->counter_mask == ~0U;
 		if (member->pace && (member->event->config & PMUV3_HITS_BUG))
-			own->samplers |= 1U << counter;
+			cpu->paced |= 1U << counter;
 	}
 	if (may_go_round)
 		perf_request_tick(PERF_NSEC_PER_SEC);
-	cpu->paced |= own->samplers;
 
 	if (cpu->paced)
 		pmuv3_pause(cpu->pmcr);
@@ -172,10 +167,9 @@ void pmuv3_qemu_unloaded(struct pmuv3_cpu *cpu, u32 counters)
 	struct workarounds *own = this_cpu();
 
 	cpu->paced &= ~counters;
-	own->samplers &= ~counters;
 	own->unpaced &= ~counters;
-	if (!own->samplers)
-		drop_pacers(cpu, own);
+	if (!cpu->paced)
+		drop_pacers(cpu);
 }
 
 /* ---- Stray resets ---- */
@@ -313,6 +307,7 @@ void pmuv3_qemu_probe(struct pmuv3 *kind, bool in_qemu)
 	if (!in_qemu && kind->midr != QEMU_MAX_MIDR)
 		return;
 	if (!pmuv3_has_event(kind, PMUV3_INST_RETIRED)) {
+		kind->pmu.read = NULL;
 		kind->pmu.load = note_time_and_load;
 		kind->pmu.unload = unload_and_repair;
 		kind->pmu.update = update_and_repair;

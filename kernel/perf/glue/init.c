@@ -15,6 +15,7 @@ static const struct sysctl sysctls[] = {
 	{ "kernel", "perf_event_mlock_kb", &perf_mlock_kb, 0, INT_MAX, NULL },
 	{ "kernel", "perf_event_max_sample_rate", &perf_settings.max_sample_rate, 1, INT_MAX,
 	  NULL },
+	{ "kernel", "perf_cpu_time_max_percent", &perf_settings.max_cpu_percent, 0, 100, NULL },
 	{ "kernel", "perf_event_max_stack", &perf_settings.max_stack, 0, PERF_MAX_STACK, NULL },
 	{ "kernel", "perf_event_explain", &perf_explain, 0, 1, NULL },
 	{ "kernel", "perf_user_access", &perf_settings.user_access, PERF_ACCESS_NONE,

@@ -125,7 +125,7 @@ void perf_report_mapping(const struct mm_mapping *mapping)
 		.name = mapping->name ?: "//anon",
 	};
 
-	if (!perf_wants_mappings())
+	if (!perf_wants_side_band())
 		return;
 	if (mapping->file) {
 		buffer = kmalloc(PATH_MAX);

@@ -101,6 +101,8 @@ static int open_file(struct open *open, unsigned long flags)
 	if (fd < 0)
 		return fd;
 	open->file = file_alloc(&perf_file_operations, NULL, O_RDWR);
+	open->request.host_size = sizeof(struct perf_file); /* here, it inlines as a constant */
+	open->request.prepare = prepare_file;
 	error = open->file ? perf_event_open(&open->request, &event) : -ENOMEM;
 	if (error) {
 		if (open->file)
@@ -132,9 +134,7 @@ static PERF_HOT long open_event(struct perf_event_attr __user *attr_uptr, pid_t 
 				int group_fd, unsigned long flags)
 {
 	struct perf_event_attr attr;
-	struct open open = {
-		{ &attr, NULL, cpu, NULL, NULL, sizeof(struct perf_file), prepare_file }, NULL
-	};
+	struct open open;
 	struct fd group __fdput = { 0 };
 	int error;
 
@@ -144,6 +144,11 @@ static PERF_HOT long open_event(struct perf_event_attr __user *attr_uptr, pid_t 
 	if (error)
 		return error;
 
+	open.request.attr = &attr;
+	open.request.task = NULL;
+	open.request.cpu = cpu;
+	open.request.leader = NULL;
+	open.request.output = NULL;
 	if (group_fd != -1) {
 		struct perf_event *other;
 

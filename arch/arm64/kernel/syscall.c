@@ -45,14 +45,17 @@ void syscall_from_frame(struct pt_regs *regs)
 	x[0] = syscall_table[entry](x[0], x[1], x[2], x[3], x[4], x[5]);
 }
 
+/* Takes the arguments from the frame, which is cheaper than keeping them across a call. */
 static long traced_syscall(u64 x0, u64 x1, u64 x2, u64 x3, u64 x4, u64 x5)
 {
 	struct pt_regs *regs = task_regs(current);
 	unsigned int number = regs->syscall;
+	const u64 *x = regs->regs;
 	long result;
 
 	trace_sys_enter(regs);
-	result = implementations[min(number, SYSCALL_TABLE_SIZE - 1U)](x0, x1, x2, x3, x4, x5);
+	result = implementations[min(number, SYSCALL_TABLE_SIZE - 1U)](x[0], x[1], x[2], x[3], x[4],
+								       x[5]);
 	trace_sys_exit(regs, (int)number, result);
 	return result;
 }

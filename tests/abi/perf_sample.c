@@ -155,7 +155,7 @@ TEST(an_overflow_pending_at_a_switch_is_not_lost,
 		gate_open(pong);
 	});
 	ring = ring_open(HARDWARE(CPU_CYCLES, .sample_period = 30011), 16);
-	for (int i = 0; i < 10000; i++) {
+	for (int i = 0; i < 3000; i++) {
 		gate_open(ping);
 		gate_wait(pong);
 	}

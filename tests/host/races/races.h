@@ -1,0 +1,13 @@
+/* SPDX-License-Identifier: MIT */
+/*
+ * Races between four threads, each of them a CPU, under ThreadSanitizer. The seed fixes what each
+ * CPU sets out to do, but not how the threads interleave.
+ */
+#pragma once
+
+#include "../support/test.h"
+
+#define INHERITED(...) INSTRUCTIONS(.inherit = 1, __VA_ARGS__)
+
+/* Lets the other CPUs get ahead, by a little or by a lot. */
+void dawdle(void);

@@ -1,0 +1,49 @@
+# SPDX-License-Identifier: MIT
+# The perf core, compiled for this machine twice: once with ASan, UBSan and line counts for the
+# tests and the model, and once with ThreadSanitizer for the races.
+
+host_out := $(B)/tests/host
+host_port_flags := $(subst ../../,,$(shell cat tests/host/compile_flags.txt))
+host_warnings := -Wall -Wextra -Wno-unused-parameter -Wno-missing-field-initializers -Werror
+host_core := $(wildcard kernel/perf/*.c)
+host_support := $(wildcard tests/host/support/*.c)
+
+host_asan_objs := $(patsubst %.c,$(host_out)/asan/%.o,$(host_core) $(host_support) \
+	$(wildcard tests/host/test_*.c tests/host/model/*.c))
+host_tsan_objs := $(patsubst %.c,$(host_out)/tsan/%.o,$(host_core) $(host_support) \
+	$(wildcard tests/host/races/*.c))
+
+host_asan := -fsanitize=address,undefined -fno-sanitize-recover=all
+# ThreadSanitizer does not follow fences. The models of tests/spin cover those.
+host_tsan := -fsanitize=thread -Wno-tsan
+
+define host_compile
+$(call say,CC,$@)
+$(Q)mkdir -p $(@D) && gcc $(host_port_flags) $(host_warnings) -g -Og $(1) -MMD -MP -c -o $@ $<
+endef
+
+$(host_asan_objs): $(host_out)/asan/%.o: %.c tests/host/compile_flags.txt
+	$(call host_compile,$(host_asan) $(if $(filter kernel/%,$<),--coverage))
+
+$(host_tsan_objs): $(host_out)/tsan/%.o: %.c tests/host/compile_flags.txt
+	$(call host_compile,$(host_tsan))
+
+$(host_out)/tests: $(host_asan_objs)
+	$(Q)gcc $(host_asan) --coverage -pthread -o $@ $^ -lcmocka
+
+$(host_out)/races: $(host_tsan_objs)
+	$(Q)gcc $(host_tsan) -pthread -o $@ $^ -lcmocka
+
+test-host-deps: $(host_out)/tests $(host_out)/races
+
+-include $(host_asan_objs:.o=.d) $(host_tsan_objs:.o=.d)
+
+host_soak = $(Q)export SEED=$(SEED) && echo "$(@:soak-%=%): SEED=$$SEED" && \
+	B=$(B) SCALE=100 tests/host/run $(@:soak-%=%).
+
+.PHONY: soak-model soak-races
+soak-model: test-host-deps ## Ten million operations against the reference model; SEED=N replays
+	$(host_soak)
+
+soak-races: test-host-deps ## The races under ThreadSanitizer, a hundred times as long
+	$(host_soak)

@@ -1,0 +1,2 @@
+# SPDX-License-Identifier: MIT
+test-baremetal-deps: baremetal

@@ -1,0 +1,50 @@
+/* SPDX-License-Identifier: MIT */
+/*
+ * The metadata page: publish() of kernel/perf/page.c against the reader of perf_event_open(2).
+ * A reader that accepts its reading has fields that all belong to one update.
+ */
+#ifndef ROUNDS
+#define ROUNDS 2
+#endif
+
+/* The words of the page. The reader has a register for each, and one more. */
+#define LOCK	   0
+#define INDEX	   1
+#define OFFSET	   2
+#define LOCK_AGAIN 3
+#define WORDS	   3
+#define REGISTERS  4
+
+#include "memory.pml"
+
+active proctype kernel() {
+	CPU_STATE;
+	byte update;
+
+	for (update : 1 .. ROUNDS) {
+		store(LOCK, 2 * update - 1, PLAIN);
+		fence(BARRIER(1, STORES)); /* after the kernel's opening write */
+		store(INDEX, update, PLAIN);
+		store(OFFSET, update, PLAIN);
+		store(LOCK, 2 * update, BARRIER(2, RELEASE)) /* on the kernel's closing write */
+	}
+	settle()
+}
+
+active proctype reader() {
+	CPU_STATE;
+
+	load(LOCK, LOCK, PLAIN);
+	fence(BARRIER(3, LOADS)); /* after the reader's first look at the lock */
+	load(INDEX, INDEX, PLAIN);
+	load(OFFSET, OFFSET, PLAIN);
+	fence(BARRIER(4, LOADS)); /* before the reader's second look at the lock */
+	load(LOCK_AGAIN, LOCK, PLAIN);
+	settle();
+
+	if
+	:: registers[LOCK] % 2 == 0 && registers[LOCK] == registers[LOCK_AGAIN] ->
+		assert(registers[INDEX] == registers[LOCK] / 2 && registers[OFFSET] == registers[INDEX])
+	:: else
+	fi
+}

@@ -58,7 +58,7 @@ void mutex_wake_waiter(struct mutex *mutex)
 {
 	struct bucket *bucket = bucket_of(mutex);
 
-	guard(spinlock)(&bucket->lock);
+	guard(spinlock_irqsave)(&bucket->lock);
 	for (struct sleeper **link = &bucket->sleepers; *link; link = &(*link)->next) {
 		struct sleeper *sleeper = *link;
 

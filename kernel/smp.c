@@ -22,6 +22,12 @@ static struct inbox {
 	struct deferred_work *deferred; /* its own CPU's, with interrupts off */
 } __cacheline_aligned inboxes[NR_CPUS];
 
+/* Its own CPU's, with interrupts off. */
+static struct kicks {
+	struct deferred_work work;
+	unsigned long cpus;
+} __cacheline_aligned kicks[NR_CPUS];
+
 static bool stopping;
 
 static void call_on(unsigned long cpus, void (*function)(void *), void *argument)
@@ -63,9 +69,27 @@ void smp_wait_for_masked_readers(void)
 	smp_call_all(do_nothing, NULL);
 }
 
+static void send_kicks(struct deferred_work *work)
+{
+	struct kicks *owed = container_of(work, struct kicks, work);
+
+	for_each_bit(cpu, owed->cpus)
+		irq_send_ipi(cpu);
+	owed->cpus = 0;
+}
+
+/*
+ * The kick leaves once the caller has dropped its spinlocks, which the other CPU is about to want.
+ * If the two are virtual and share a real one, it would spin for the rest of its host's time slice.
+ */
 void smp_kick(unsigned int cpu)
 {
-	irq_send_ipi(cpu);
+	struct kicks *owed = &kicks[cpu_id()];
+
+	guard(irqsave)();
+	owed->cpus |= BIT(cpu);
+	owed->work.run = send_kicks;
+	defer_work(&owed->work);
 }
 
 void smp_stop_others(void)

@@ -282,6 +282,19 @@ SYSCALL(set_robust_list, struct robust_list_head __user *head, size_t len)
 	return 0;
 }
 
+SYSCALL(get_robust_list, pid_t pid, unsigned long __user *head_ptr, size_t __user *len_ptr)
+{
+	struct task *task __free(task_put) = task_get_by_tid(pid ?: current->tid);
+
+	if (!task)
+		return -ESRCH;
+	if (!may_inspect(task))
+		return -EPERM;
+	if (put_user(sizeof(struct robust_list_head), len_ptr))
+		return -EFAULT;
+	return put_user((unsigned long)READ_ONCE(task->robust_list), head_ptr);
+}
+
 /* Bit 0 of an entry's address marks priority inheritance. */
 static void release_robust_futex(unsigned long entry, long offset)
 {

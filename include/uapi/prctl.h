@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* The options of prctl(2). */
+/* The options of prctl(2) and personality(2). */
 #pragma once
 
 #define PR_SET_PDEATHSIG	    1
@@ -14,3 +14,5 @@
 #define PR_GET_CHILD_SUBREAPER	    37
 #define PR_SET_NO_NEW_PRIVS	    38
 #define PR_GET_NO_NEW_PRIVS	    39
+
+#define ADDR_NO_RANDOMIZE 0x0040000

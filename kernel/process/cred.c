@@ -3,7 +3,6 @@
 #include <tally/slab.h>
 #include <tally/syscall.h>
 #include <tally/uaccess.h>
-#include <uapi/system.h>
 
 #include "process.h"
 
@@ -235,38 +234,6 @@ SYSCALL(setgroups, unsigned int gidsetsize, const gid_t __user *grouplist)
 	cred_release(&current->cred);
 	current->cred.groups = no_free_ptr(groups);
 	return 0;
-}
-
-/* Root has every capability, and others have none. */
-SYSCALL(capget, struct __user_cap_header_struct __user *header,
-	struct __user_cap_data_struct __user *dataptr)
-{
-	struct task *task __free(task_put) = NULL;
-	struct __user_cap_data_struct data[2] = {};
-	struct __user_cap_header_struct asked;
-
-	if (copy_from_user(&asked, header, sizeof(asked)))
-		return -EFAULT;
-	if (asked.version != _LINUX_CAPABILITY_VERSION_1 &&
-	    asked.version != _LINUX_CAPABILITY_VERSION_2 &&
-	    asked.version != _LINUX_CAPABILITY_VERSION_3)
-		return put_user(_LINUX_CAPABILITY_VERSION_3, &header->version)
-			       ?: dataptr ? -EINVAL
-					  : 0;
-	if (!dataptr)
-		return 0;
-	if (asked.pid < 0)
-		return -EINVAL;
-	task = task_get_by_tid(asked.pid ?: current->tid);
-	if (!task)
-		return -ESRCH;
-
-	if (task->cred.euid == 0) {
-		data[0].effective = data[0].permitted = U32_MAX;
-		data[1].effective = data[1].permitted = GENMASK(CAP_LAST_CAP - 32, 0);
-	}
-	return copy_to_user(dataptr, data,
-			    sizeof(*data) * (asked.version == _LINUX_CAPABILITY_VERSION_1 ? 1 : 2));
 }
 
 bool cred_is_only(const struct cred *cred, uid_t uid, gid_t gid)

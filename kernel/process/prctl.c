@@ -1,10 +1,12 @@
 // SPDX-License-Identifier: MIT
-/* prctl(2): small properties of the caller. */
+/* prctl(2) and personality(2): small properties of the caller. */
 #include <tally/syscall.h>
 #include <tally/uaccess.h>
 #include <uapi/prctl.h>
 
 #include "process.h"
+
+#define PERSONALITY_QUERY 0xffffffff
 
 static long set_name(const char __user *from)
 {
@@ -30,6 +32,14 @@ static long set_property(int option, unsigned long value)
 	else
 		return -EINVAL;
 	return 0;
+}
+
+/* Nothing is placed at random, so that is the one personality, whether or not it is asked for. */
+SYSCALL(personality, unsigned int personality)
+{
+	if (personality != PERSONALITY_QUERY && personality & ~ADDR_NO_RANDOMIZE)
+		return -EINVAL;
+	return ADDR_NO_RANDOMIZE;
 }
 
 SYSCALL(prctl, int option, unsigned long arg2, unsigned long arg3, unsigned long arg4,

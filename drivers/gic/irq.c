@@ -32,13 +32,22 @@ bool in_interrupt(void)
 	return handling[cpu_id()];
 }
 
+/* Apart, so that an interrupt that nobody traces need not save registers for these calls. */
+static __noinline void run_traced(unsigned int irq, struct pt_regs *regs)
+{
+	trace_irq_handler_entry(irq, actions[irq].name);
+	actions[irq].handler(regs);
+	trace_irq_handler_exit(irq);
+}
+
 static __always_inline void run_handler(unsigned int irq, struct pt_regs *regs)
 {
 	if (IS_ENABLED(CONFIG_DEBUG_LOCKS))
 		handling[cpu_id()] = true;
-	trace_irq_handler_entry(irq, actions[irq].name);
-	actions[irq].handler(regs);
-	trace_irq_handler_exit(irq);
+	if (unlikely(trace_irq_handler_entry_enabled() || trace_irq_handler_exit_enabled()))
+		run_traced(irq, regs);
+	else
+		actions[irq].handler(regs);
 	if (IS_ENABLED(CONFIG_DEBUG_LOCKS))
 		handling[cpu_id()] = false;
 }

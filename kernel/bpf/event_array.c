@@ -99,7 +99,8 @@ static void event_array_close(struct bpf_map *map)
 	scoped_guard(mutex, &array->lock)
 		array->closed = true;
 	for (u32 index = 0; index < map->info.max_entries; index++)
-		event_array_delete(map, &index);
+		if (READ_ONCE(map->events[index]))
+			event_array_delete(map, &index);
 }
 
 const struct bpf_map_ops bpf_event_array_ops = {

@@ -18,11 +18,14 @@
 #include <uapi/bpf.h>
 
 #define BPF_MAX_INSNS	 1000000
-#define BPF_MAX_STEPS	 1000000 /* in one run */
-#define BPF_MAX_MAPS	 64	 /* used by one program */
+#define BPF_MAX_MAPS	 64 /* used by one program */
 #define BPF_MAX_FRAMES	 8
 #define BPF_FRAME_SIZE	 512
 #define BPF_MAX_ELEMENTS 0xffffffU /* in one region */
+
+#ifndef BPF_MAX_STEPS	      /* The fuzzer has less patience. */
+#define BPF_MAX_STEPS 1000000 /* in one run */
+#endif
 
 #define BPF_LD_IMM64 (BPF_LD | BPF_IMM | BPF_DW) /* the one instruction that takes two slots */
 

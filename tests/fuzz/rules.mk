@@ -13,6 +13,9 @@ $(fuzz_out)/elf: fs/exec/elf_parse.c
 $(fuzz_out)/attr: $(wildcard kernel/perf/*.[ch] include/perf/*.h) \
 	$(filter-out %/main.c,$(wildcard tests/host/support/*))
 $(fuzz_out)/attr: fuzz_flags += -lcmocka
+$(fuzz_out)/bpf: $(addprefix kernel/bpf/,check.c interpreter.c opcodes.h vm.h)
+$(fuzz_out)/bpf: fuzz_flags += -DBPF_MAX_STEPS=2000
+$(fuzz_out)/filter: kernel/trace/filter.c kernel/trace/filter.h lib/string.c
 
 $(fuzz_targets): $(fuzz_out)/%: tests/fuzz/%.c tests/fuzz/fuzz.h
 	$(call say,CC,$@)
@@ -33,7 +36,19 @@ $(fuzz_out)/elf.seed:
 $(fuzz_out)/attr.seed:
 	$(Q)mkdir -p $(@D) && $(PYTHON) -c 'import sys; sys.stdout.buffer.write(3 * b"\0\0\0\0\1".ljust(136, b"\0"))' >$@
 
-test-fuzz-deps: $(fuzz_targets) $(patsubst %,$(fuzz_out)/%.seed,fdt cpio elf attr)
+# Loads, stores, an atomic, arithmetic, a helper, a function and a loop.
+$(fuzz_out)/bpf.seed:
+	$(Q)mkdir -p $(@D) && echo 'static __attribute__((noinline)) long twice(long *p) { return *p * 2; } \
+		long f(int *c) { long n = c[2], *v = ((long *(*)(void *, long))1)(&n, 8); \
+		while (n < c[3] + 9) n += twice(&n) * c[4] + 1; \
+		return __sync_fetch_and_add(v, n); }' | clang -target bpf -mcpu=v3 -O2 -xc -c -o $@.o - && \
+		$(CROSS_COMPILE)objcopy -I elf64-little -O binary -j .text $@.o $@
+
+$(fuzz_out)/filter.seed:
+	$(Q)mkdir -p $(@D) && echo '!(small < -5 && big & 0x10) || (name ~ "[a-c]*c?b" && path != "/")' \
+		'|| cpu >= 1 || comm == "x" && common_pid <= 042' >$@
+
+test-fuzz-deps: $(fuzz_targets) $(patsubst %,$(fuzz_out)/%.seed,fdt cpio elf attr bpf filter)
 
 .PHONY: soak-fuzz
 soak-fuzz: test-fuzz-deps ## Five minutes of libFuzzer for each parser; SEED=N replays

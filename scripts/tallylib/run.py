@@ -31,7 +31,8 @@ def standard_input(options: Namespace) -> stdio.Input:
     return stdio.gather_input(options.icount, options.memory // 8)
 
 
-def execute(options: Namespace, guest: Guest, source: stdio.Input, silent: bool = False) -> Outcome:
+def execute(options: Namespace, guest: Guest, source: stdio.Input,
+            silent: bool = False) -> Outcome:
     """Boot, run the guest's command, and power off. A silent run's output is dropped."""
     qemu.program()      # found missing before anything is fetched
     output = OutputFolder(options.output) if "collect" in guest.settings else None

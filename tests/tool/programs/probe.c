@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/auxv.h>
+#include <sys/mman.h>
 #include <sys/random.h>
 #include <sys/syscall.h>
 #include <tally.h>
@@ -34,12 +35,14 @@ static int depend_on_everything(char **argv)
 
 static int exhaust_memory(void)
 {
-	for (;;) {
-		char *volatile block = malloc(1 << 20);
+	const size_t size = 1 << 20;
 
-		if (!block)
+	for (;;) {
+		void *block = mmap(NULL, size, PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+
+		if (block == MAP_FAILED)
 			return 1;
-		memset(block, 1, 1 << 20);
+		memset(block, 1, size);
 	}
 }
 

@@ -14,4 +14,4 @@ show count
 show profile
 show perf stat -e task-clock,page-faults,instructions:u,instructions:k,cycles -- family
 show perf record -o perf.data -e instructions -c 100000 -- profile
-show perf report -i perf.data --stdio --quiet --sort dso,symbol --percent-limit 1
+show perf report -i perf.data --stdio --quiet --percent-limit 1

@@ -376,6 +376,19 @@ TEST(fd_output_redirects_a_sibling_at_open)
 	CHECK_EQ(samples_from(ring, 5), 5);
 }
 
+TEST(fd_output_may_name_an_event_that_is_mapped_later, .linux_differs = "EINVAL")
+{
+	int owner = open_self(SOFTWARE(DUMMY)), closed = open_self(SOFTWARE(DUMMY));
+	struct ring *ring;
+
+	OK(perf_open(FAULT_SAMPLES(0), 0, -1, owner, PERF_FLAG_FD_OUTPUT));
+	OK(perf_open(FAULT_SAMPLES(0), 0, -1, closed, PERF_FLAG_FD_OUTPUT));
+	OK(close(closed));
+	warm_up();
+	ring = ring_map(owner, FAULT_SAMPLES(0), 1);
+	CHECK_EQ(samples_from(ring, 5), 5);
+}
+
 TEST(a_read_only_ring_overwrites_its_oldest_records)
 {
 	struct perf_event_attr *attr = FAULT_SAMPLES(0, .disabled = 1);

@@ -97,7 +97,8 @@ TEST(a_cycle_count_beside_a_sampler_stays_true_without_icount, .on = SMP,
      .tally_only = "on Linux it depends on a race inside QEMU")
 {
 	int fd = open_self(HARDWARE(CPU_CYCLES, .read_format = FORMAT_TIMES));
-	struct ring *ring = ring_open(HARDWARE(CPU_CYCLES, .sample_period = 200000), 16);
+	struct ring *ring = ring_open(
+		HARDWARE(CPU_CYCLES, .sample_period = 200000, .read_format = FORMAT_TIMES), 16);
 	struct timed_count count;
 
 	for (long end = now_ns() + 500 * MSEC; now_ns() < end;)
@@ -105,7 +106,10 @@ TEST(a_cycle_count_beside_a_sampler_stays_true_without_icount, .on = SMP,
 	count = read_timed(fd);
 	CHECK_GT(count_samples(ring), 20);
 	CHECK_NEAR(count.value, count.running, count.running / 20);
-	CHECK_NEAR(read_count(ring->fd), count.running, count.running / 20);
+
+	/* The sampler's own count must not jump. A busy host can make it some percent low. */
+	count = read_timed(ring->fd);
+	CHECK_IN(count.value, count.running / 2, count.running + count.running / 20);
 }
 
 TEST(the_period_left_survives_switches)

@@ -32,8 +32,9 @@ def locked(path: str, activity: str) -> Iterator[None]:
 
 
 @contextmanager
-def child(command: list[str], **options: Any) -> Iterator["subprocess.Popen[bytes]"]:
-    """Start a command. It and its descendants are killed when the block ends."""
+def child(command: list[str], stop: int = signal.SIGKILL,
+          **options: Any) -> Iterator["subprocess.Popen[bytes]"]:
+    """Start a command. It and its descendants get the signal @stop if the block ends first."""
     setpriv = shutil.which("setpriv", path=os.defpath)
     even_after_sigkill = [setpriv, "--pdeathsig", "KILL"] if setpriv else []
     with subprocess.Popen(even_after_sigkill + command, stdin=subprocess.DEVNULL,
@@ -43,7 +44,7 @@ def child(command: list[str], **options: Any) -> Iterator["subprocess.Popen[byte
         finally:
             if process.returncode is None:
                 with suppress(ProcessLookupError):
-                    os.killpg(process.pid, signal.SIGKILL)
+                    os.killpg(process.pid, stop)
 
 
 @contextmanager
@@ -65,8 +66,9 @@ def progress(activity: str) -> Iterator[None]:
 
 def run_step(activity: str, command: list[str], **options: Any) -> None:
     """Run a command that may take long, and show its output only if it fails."""
-    with scratch_file() as log:
-        with progress(activity), child(command, stdout=log, stderr=log, **options) as process:
+    with scratch_file() as log, progress(activity):
+        # SIGTERM lets make and the compiler remove what they have half written.
+        with child(command, signal.SIGTERM, stdout=log, stderr=log, **options) as process:
             status = process.wait()
         if status:
             log.seek(0)

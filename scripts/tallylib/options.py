@@ -30,6 +30,12 @@ def _whole_number(low: int, high: int) -> Callable[[str], int]:
     return convert
 
 
+def _one_cpu(text: str) -> int:
+    if text != "1":
+        raise ArgumentTypeError("exact counts need one CPU: QEMU adds up the work of all")
+    return 1
+
+
 def _size(text: str) -> int:
     match = re.fullmatch(r"(\d+(?:\.\d+)?)(?:([MG])(?:i?B)?)?", text, re.IGNORECASE)
     size = int(float(match[1]) * (1024 if match[2] in ("g", "G") else 1)) if match else 0
@@ -72,10 +78,9 @@ def _existing_file(text: str) -> str:
 def _add_machine(parser: ArgumentParser, exact: bool = False) -> None:
     add = parser.add_argument_group("the machine").add_argument
     if exact:
-        parser.set_defaults(cpus=1, icount=True)
-    add("--cpus", type=_whole_number(1, 1 if exact else 8), default=1, metavar="N",
-        help="always 1: under icount a CPU would count the others' work too" if exact
-        else "number of CPUs, up to 8 (default: 1)")
+        parser.set_defaults(icount=True)
+    add("--cpus", type=_one_cpu if exact else _whole_number(1, 8), default=1, metavar="N",
+        help="always 1" if exact else "number of CPUs, up to 8 (default: 1)")
     add("-m", "--memory", type=_size, default=1 << 30, metavar="SIZE", help="(default: 1G)")
     add("--cpu", default="max", metavar="MODEL",
         help="max (default), cortex-a53, cortex-a57, neoverse-n1, ...")

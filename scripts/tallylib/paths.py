@@ -11,7 +11,7 @@ HOME = os.path.dirname(os.path.dirname(os.path.abspath(__file__)))
 CHECKOUT = os.path.dirname(HOME)
 INSTALLED = not os.path.exists(os.path.join(HOME, "targets.mk"))
 KERNEL_SOURCES = ["Makefile", "Kconfig", ".config", "arch", "drivers", "fs", "include", "init",
-                  "kernel", "lib", "mm", "tests/kunit"]
+                  "kernel", "lib", "mm", "scripts/kernel.mk", "scripts/symbols.py", "tests/kunit"]
 
 
 def cache() -> str:

@@ -37,6 +37,7 @@ class Errors(Case):
     def test_a_bad_option_is_named(self):
         self.fails(125, "name a program", "run")
         self.fails(125, "1 to 8", "run", "--cpus", 9, "true")
+        self.fails(125, "need one CPU", "stat", "--cpus", 2, "true")
         self.fails(125, "not a size", "run", "--memory", "lots", "true")
         self.fails(125, "not a time", "run", "--timeout", "soon", "true")
         self.fails(125, "cortex-z9", "run", "--cpu", "cortex-z9", "true")

@@ -45,6 +45,12 @@ class Record(Case):
         self.check_shares(result.err)
         self.check_stacks("out")
 
+    def test_children_are_followed_through_fork_and_exec(self):
+        result = self.tally("record", "--file", f"{PROGRAMS}/shapes:shapes",
+                            "sh", "-c", "./shapes 5000000 | cat; ./shapes 5000000")
+        self.check_shares(result.err)
+        self.assertRegex(Path("tally-profile/stacks.folded").read_text(), r"(?ms)^sh;.*^shapes;")
+
     def test_a_short_program_gets_enough_samples_and_keeps_its_status(self):
         result = self.tally("record", "sh", "-c", "read n; exit $n", input=b"3\n", status=3)
         self.assertGreater(int(re.search(r"([\d,]+) samples", result.err)[1].replace(",", "")), 500)

@@ -31,21 +31,19 @@ void *kmalloc(size_t size)
 	return __builtin_malloc(size);
 }
 
-void kfree(const void *object)
+void kfree(const void *memory)
 {
-	__builtin_free((void *)object);
+	__builtin_free((void *)memory);
 }
 
 /* 1 or 0, or -1 if the filter is refused. */
 static int evaluate(const char *before, const unsigned char *data, size_t size, const char *after)
 {
-	size_t length = strlen(before) + strnlen((const char *)data, size) + strlen(after);
-	char *text __free(kfree) = kmalloc(length + 1);
+	size_t room = strlen(before) + strnlen((const char *)data, size) + strlen(after) + 1;
 	struct trace_filter *filter __free(kfree) = NULL;
+	char *text __free(kfree) = kmalloc(room);
 
-	memcpy(text, before, strlen(before));
-	memcpy(text + strlen(before), data, strnlen((const char *)data, size));
-	memcpy(text + length - strlen(after), after, strlen(after) + 1);
+	snprintf(text, room, "%s%.*s%s", before, (int)size, (const char *)data, after);
 	filter = trace_filter_compile(text, fields);
 	return IS_ERR(filter) ? -1 : trace_filter_accepts(filter, &record, 1, "fuzz");
 }

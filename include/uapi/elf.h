@@ -4,20 +4,20 @@
 
 #include <uapi/types.h>
 
-#define ELFMAG "\177ELF"
-#define SELFMAG 4
-#define EI_CLASS 4
-#define EI_DATA 5
-#define EI_NIDENT 16
-#define ELFCLASS64 2
+#define ELFMAG	    "\177ELF"
+#define SELFMAG	    4
+#define EI_CLASS    4
+#define EI_DATA	    5
+#define EI_NIDENT   16
+#define ELFCLASS64  2
 #define ELFDATA2LSB 1
 
-#define ET_EXEC 2
-#define ET_DYN 3
+#define ET_EXEC	   2
+#define ET_DYN	   3
 #define EM_AARCH64 183
 
-#define PT_LOAD 1
-#define PT_INTERP 3
+#define PT_LOAD	     1
+#define PT_INTERP    3
 #define PT_GNU_STACK 0x6474e551
 
 #define PF_X 0x1

@@ -67,7 +67,7 @@ TEST(vfork_holds_the_parent_until_exit_or_exec, .on = ICOUNT | SMP)
 
 	if (!child) {
 		sleep_ns(5 * MSEC); /* NOLINT(clang-analyzer-unix.Vfork) */
-stage = 1;
+		stage = 1;
 		_exit(3);
 	}
 	CHECK_EQ(stage, 1);

@@ -113,7 +113,7 @@ TEST(redirect)
 	fail_each_allocation(redirect_the_witness);
 }
 
-TEST(exec_exit_control_and_close_need_no_memory)
+TEST(exec_copes_without_memory_and_exit_control_and_close_need_none)
 {
 	struct task *parent;
 
@@ -122,11 +122,13 @@ TEST(exec_exit_control_and_close_need_no_memory)
 	parent = switch_to(fork_process());
 	host.allocations_to_oom = 1;
 	perf_task_exec(false);
+	run(5);
+	host.allocations_to_oom = 1;
 	exit_task();
 	switch_to(parent);
 	perf_event_disable(witness, true);
 	perf_event_enable(witness, true);
-	assert_equal(count_of(witness), 100);
+	assert_equal(count_of(witness), 105);
 	perf_event_reset(witness, true);
 	close_all_events();
 	assert_equal(host.allocations_to_oom, 1);

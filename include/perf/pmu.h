@@ -54,6 +54,7 @@ struct perf_member {
 	bool running;	    /* it counts whenever its context runs: time_running runs */
 	bool steady;	    /* it runs without being scheduled */
 	bool pooled;	    /* it feeds the per-CPU slots of its family */
+	bool follows;	    /* and another member of its clan speaks for it there */
 	bool on_exec;	    /* the next exec enables it */
 	bool failed;	    /* a pinned leader that found no room */
 	bool retired;	    /* its task has gone, or has left the event */

@@ -214,9 +214,10 @@ static PERF_APART void part_from_task(struct perf_context *context)
 
 void perf_context_reshape(struct perf_context *context)
 {
-	bool anonymous = !context->nr_personal && perf_list_empty(&context->pages);
-
-	context->twins = anonymous ? context->clan : NULL;
+	if (context->clan)
+		context->twins = !context->nr_personal && perf_list_empty(&context->pages)
+					 ? context->clan
+					 : NULL;
 	perf_context_commit(context);
 	if (context->cpu != PERF_NO_CPU && perf_this_cpu()->user_access)
 		perf_update_user_access(perf_this_cpu()); /* its last reader may have left */

@@ -12,11 +12,11 @@
 
 u64 perf_last_id;
 
-static struct perf_event *alloc_event(const struct perf_request *request)
+static struct perf_event *alloc_event(const struct perf_request *request, size_t size)
 {
 	const struct perf_event_attr *attr = request->attr;
 	const struct perf_event *leader = request->leader;
-	struct perf_event *event = perf_host_alloc(sizeof(*event) + request->host_size);
+	struct perf_event *event = perf_host_alloc(size);
 
 	if (!event)
 		return NULL;
@@ -196,11 +196,12 @@ static int install(struct perf_event *event, const struct perf_request *request)
 int perf_event_open(const struct perf_request *request, struct perf_event **opened)
 {
 	struct perf_event *event;
+	size_t size = sizeof(*event) + request->host_size;
 	int error = perf_check_request(request);
 
 	if (error)
 		return error;
-	event = alloc_event(request);
+	event = alloc_event(request, size);
 	if (!event)
 		return -ENOMEM;
 

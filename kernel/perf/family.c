@@ -44,11 +44,6 @@ static bool heads_clan(const struct perf_context *context)
 	return context->clan->contexts.next == &context->clan_node;
 }
 
-static bool is_at_front(const struct perf_member *member)
-{
-	return !member->pooled || heads_clan(member->context);
-}
-
 /* The part of a pooled member's running time that no clan's clock stands for. */
 static u64 unclocked_running(const struct perf_member *member)
 {
@@ -73,14 +68,20 @@ static void withdraw(const struct perf_member *member)
 	settled->running -= unclocked_running(member);
 }
 
+static void enlist(struct perf_member *member, bool follows)
+{
+	member->follows = follows;
+	if (follows)
+		perf_list_append(&member->event->members, &member->family_node);
+	else
+		perf_list_prepend(&member->event->members, &member->family_node);
+}
+
 /* @member has not counted yet. */
 void perf_family_add(struct perf_member *member)
 {
 	member->pooled = member->event->inherit && member->context->clan;
-	if (member->pooled)
-		perf_list_append(&member->event->members, &member->family_node);
-	else
-		perf_list_prepend(&member->event->members, &member->family_node);
+	enlist(member, member->pooled);
 }
 
 /* @member has stopped, so its times are plain values. */
@@ -92,10 +93,10 @@ void perf_family_remove(struct perf_member *member)
 	perf_list_remove(&member->family_node);
 }
 
-static void move_to_front(struct perf_member *member)
+static void relist(struct perf_member *member, bool follows)
 {
 	perf_list_remove(&member->family_node);
-	perf_list_prepend(&member->event->members, &member->family_node);
+	enlist(member, follows);
 }
 
 static void pool_members(struct perf_context *context, void *clan)
@@ -105,10 +106,7 @@ static void pool_members(struct perf_context *context, void *clan)
 	for_each_inheritable(member, context) {
 		member->pooled = true;
 		deposit(member);
-		if (!heads_clan(context)) {
-			perf_list_remove(&member->family_node);
-			perf_list_append(&member->event->members, &member->family_node);
-		}
+		relist(member, !heads_clan(context));
 	}
 	perf_context_reshape(context);
 }
@@ -161,7 +159,7 @@ void perf_clan_seek(struct perf_context *context)
 	if (!own)
 		return;
 	perf_for_each(member, &own->event->members, family_node) {
-		if (!is_at_front(member))
+		if (member->follows)
 			break;
 		if (member->pooled && are_alike(context, member->context)) {
 			perf_context_call(context, pool_members, member->context->clan);
@@ -180,7 +178,7 @@ PERF_APART void perf_clan_leave(struct perf_context *context)
 	for_each_inheritable(member, context) {
 		withdraw(member);
 		member->pooled = false;
-		move_to_front(member);
+		relist(member, false);
 	}
 	clan->clocks[perf_host_cpu()].running -= context->time;
 	perf_list_remove(&context->clan_node);
@@ -192,7 +190,7 @@ PERF_APART void perf_clan_leave(struct perf_context *context)
 	} else if (was_head) {
 		heir = perf_list_entry(clan->contexts.next, heir, clan_node);
 		for_each_inheritable(member, heir)
-			move_to_front(member);
+			relist(member, false);
 	}
 }
 
@@ -254,7 +252,7 @@ static void add_cpu(void *argument)
 	}
 	totals->running += head->slots[cpu].running;
 	perf_for_each(member, &head->members, family_node) {
-		if (!is_at_front(member))
+		if (member->follows)
 			break;
 		if (member->pooled)
 			add_clan_time(totals, member, member->context->clan->clocks[cpu].running);
@@ -296,7 +294,7 @@ void perf_family_read(struct perf_totals *totals)
 	if (totals->head->slots)
 		perf_call_cpus(add_cpu, totals);
 	perf_for_each(member, &totals->head->members, family_node) {
-		if (!is_at_front(member))
+		if (member->follows)
 			break;
 		if (!member->pooled)
 			perf_context_call(member->context, add_lone_member,

@@ -62,28 +62,26 @@ struct perf_writer {
 /* Takes @size bytes at the head, unless the ring is paused or too full. */
 PERF_INLINE bool perf_ring_reserve(struct perf_ring *ring, struct perf_writer *writer, size_t size)
 {
-	u64 start = ring->head;
-	u64 room = ring->mask;
+	u64 mask = ring->mask, start = ring->head, head = start + size;
+	u64 room = mask;
 
-	if (!ring->overwrite) {
+	if (perf_likely(!ring->overwrite)) {
 		/* With the reader's release: it is done with all that lies before the tail. */
 		u64 tail = perf_load_acquire(ring->page->data_tail);
 
-		room &= (ring->backward ? start - tail : tail - start) - 1;
+		room &= (perf_unlikely(ring->backward) ? start - tail : tail - start) - 1;
 	}
 	if (perf_unlikely(size > room || perf_load(ring->paused)))
 		return false;
-
-	if (ring->backward)
-		ring->head = start -= size;
-	else
-		ring->head = start + size;
+	if (perf_unlikely(ring->backward))
+		head = start -= size;
+	ring->head = head;
 	ring->until_wakeup -= (s64)size;
 
-	start &= ring->mask;
+	start &= mask;
 	writer->ring = ring;
-	writer->at =
-		perf_ring_page(ring, start / PERF_PAGE_SIZE) + start % PERF_PAGE_SIZE / sizeof(u64);
+	writer->at = (u64 *)((char *)perf_ring_page(ring, start / PERF_PAGE_SIZE) +
+			     start % PERF_PAGE_SIZE);
 	writer->next_page = (start + PERF_PAGE_SIZE - 1) / PERF_PAGE_SIZE;
 	return true;
 }

@@ -270,21 +270,27 @@ static PERF_APART PERF_HOT int write_any_sample(struct perf_member *member,
 	return write_sample(member, sample, now, ~0ULL);
 }
 
-/* @now is NULL if the caller has not read the clock. */
-int perf_write_sample(struct perf_member *member, const struct perf_sample *sample, const u64 *now)
+static int write_with_tail(struct perf_member *member, const struct perf_sample *sample,
+			   const u64 *now)
 {
 	u64 tail = member->event->output->attr.sample_type & ~HEAD_FIELDS;
 
-	if (!tail)
-		return write_sample(member, sample, now, HEAD_FIELDS);
-	if (tail == PERF_SAMPLE_RAW)
+	if (!(tail & ~PERF_SAMPLE_RAW))
 		return write_raw_sample(member, sample, now);
 	if (tail == PERF_SAMPLE_CALLCHAIN)
 		return write_chain_sample(member, sample, now);
 	return write_any_sample(member, sample, now);
 }
 
-PERF_HOT int perf_event_output(struct perf_event *event, struct perf_sample *sample)
+/* @now is NULL if the caller has not read the clock. */
+int perf_write_sample(struct perf_member *member, const struct perf_sample *sample, const u64 *now)
+{
+	if (member->event->output->attr.sample_type & ~HEAD_FIELDS)
+		return write_with_tail(member, sample, now);
+	return write_sample(member, sample, now, HEAD_FIELDS);
+}
+
+int perf_event_output(struct perf_event *event, struct perf_sample *sample)
 {
 	struct perf_member *member = &event->first;
 
@@ -293,5 +299,5 @@ PERF_HOT int perf_event_output(struct perf_event *event, struct perf_sample *sam
 	if (!perf_load_acquire(event->output))
 		return -ENOSPC;
 	sample->period = 0;
-	return perf_write_sample(member, sample, NULL);
+	return write_with_tail(member, sample, NULL);
 }

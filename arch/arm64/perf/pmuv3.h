@@ -31,20 +31,30 @@ PERF_INLINE struct pmuv3_cpu *pmuv3_this_cpu(void)
 	     bit##_left && ((bit) = perf_highest_bit(bit##_left), true); \
 	     bit##_left ^= 1U << (bit))
 
+typedef void pmuv3_update_t(struct perf_member *member, unsigned int counter);
+
+PERF_INLINE void pmuv3_serve_overflow(struct pmuv3_cpu *cpu, unsigned int counter,
+				      struct pt_regs *regs, pmuv3_update_t *update)
+{
+	struct perf_member *member = cpu->members[counter];
+
+	update(member, counter);
+	perf_counter_overflow(member, regs);
+	pmuv3_program_counter(counter, member->event->config, perf_counter_arm(member));
+}
+
 /* The heart of the interrupt handler. The PMU is paused. */
 PERF_INLINE void pmuv3_serve_overflows(struct pmuv3_cpu *cpu, struct pt_regs *regs,
-				       void (*update)(struct perf_member *, unsigned int))
+				       pmuv3_update_t *update)
 {
-	u64 overflowed = pmuv3_read(pmovsclr_el0);
+	u64 flags = pmuv3_read(pmovsclr_el0);
+	u32 overflowed = flags & cpu->active;
 
-	pmuv3_write(pmovsclr_el0, overflowed);
-	perf_for_each_bit(counter, overflowed & cpu->active) {
-		struct perf_member *member = cpu->members[counter];
-
-		update(member, counter);
-		perf_counter_overflow(member, regs);
-		pmuv3_program_counter(counter, member->event->config, perf_counter_arm(member));
-	}
+	pmuv3_write(pmovsclr_el0, flags);
+	if (overflowed >> PMUV3_CYCLE_COUNTER)
+		pmuv3_serve_overflow(cpu, PMUV3_CYCLE_COUNTER, regs, update);
+	perf_for_each_bit(counter, overflowed & ~(1U << PMUV3_CYCLE_COUNTER))
+		pmuv3_serve_overflow(cpu, counter, regs, update);
 }
 
 /* pmuv3.c */

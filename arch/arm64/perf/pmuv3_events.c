@@ -92,6 +92,7 @@ static int choose_access(const struct pmuv3 *kind, struct perf_event *event,
 	bool readable = !is_long || long_counters;
 
 	event->user_width = is_long ? 64 : 32;
+	event->counter_mask = kind->wide ? ~0ULL : ~0U;
 	if (request->attr->config1 & PMUV3_CONFIG1_RDPMC) {
 		if (!request->task)
 			return perf_refuse(-EINVAL, "config1: rdpmc needs a task");
@@ -101,11 +102,13 @@ static int choose_access(const struct pmuv3 *kind, struct perf_event *event,
 	} else if (perf_load(perf_settings.user_access) == PERF_ACCESS_OWN && readable &&
 		   request->task && request->task == perf_host_current()) {
 		event->user_access = PERF_ACCESS_OWN;
+	} else {
+		return 0;
 	}
 
-	if (event->user_access && is_long)
+	if (is_long)
 		event->counters = long_counters;
-	event->counter_mask = (event->user_access ? is_long : kind->wide) ? ~0ULL : ~0U;
+	event->counter_mask = is_long ? ~0ULL : ~0U;
 	return 0;
 }
 

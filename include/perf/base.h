@@ -97,7 +97,15 @@ PERF_INLINE void perf_list_remove(const struct perf_list *node)
 	next->prev = prev;
 }
 
-#define perf_list_entry(node, entry, field) perf_container_of(node, __typeof__(*(entry)), field)
+PERF_INLINE void *perf_not_null(void *pointer)
+{
+	if (!pointer)
+		__builtin_unreachable();
+	return pointer;
+}
+
+#define perf_list_entry(node, entry, field) \
+	((__typeof__(entry))perf_not_null(perf_container_of(node, __typeof__(*(entry)), field)))
 
 /* The caller declares @entry. */
 #define perf_for_each(entry, head, field)                                                         \

@@ -53,7 +53,7 @@ struct perf_request {
 	int (*prepare)(const struct perf_request *request, struct perf_event *event);
 };
 
-int perf_event_open(const struct perf_request *request, struct perf_event **event);
+int perf_event_open(const struct perf_request *request, struct perf_event **opened);
 /* Its ring has been unmapped. */
 void perf_event_close(struct perf_event *event);
 

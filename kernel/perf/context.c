@@ -6,6 +6,7 @@
  * to nothing. The first open gives it one, and the last member to leave takes it away.
  */
 #include "family.h"
+#include "output.h"
 
 struct perf_cpu perf_cpus[PERF_MAX_CPUS];
 unsigned int perf_nr_cpus;

@@ -59,9 +59,12 @@ PERF_INLINE void change_members(struct perf_event *event, perf_call_t *function,
 
 PERF_INLINE void set_enabled(struct perf_context *context, void *argument)
 {
-	const struct change *change = argument;
+	struct change *change = argument;
 	bool changed = false;
 
+	/* An exec may have taken this member alone, and left the rest of its event's group. */
+	if (perf_unlikely(change->member->retired) && change->group)
+		change->member = &change->member->event->leader->first;
 	if (change->member->retired)
 		return;
 	for_each_changed(member, change) {
@@ -142,7 +145,7 @@ static void refresh_member(struct perf_context *context, void *argument)
 
 int perf_event_refresh(struct perf_event *event, int overflows)
 {
-	if (event->inherit || !event->first.pace)
+	if (!event->first.pace || event->output->attr.inherit)
 		return perf_refuse(-EINVAL, "REFRESH: the event is inherited, or does not sample");
 	change_members(event, refresh_member, false, overflows);
 	return 0;

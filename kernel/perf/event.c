@@ -20,7 +20,7 @@ static struct perf_event *alloc_event(const struct perf_request *request, size_t
 
 	if (!event)
 		return NULL;
-	event->per_task = request->task;
+	event->per_task = request->task != NULL;
 	event->tid = request->task ? perf_host_ids(request->task).tid : 0;
 	event->cpu = (short)request->cpu;
 	event->read_format = attr->read_format;

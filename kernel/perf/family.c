@@ -245,12 +245,12 @@ static void add_cpu(void *argument)
 	struct perf_member *member;
 
 	flush_cpu();
+	totals->running += head->slots[cpu].running;
 	for (struct perf_event *event = head; event; event = next_event(event, totals->group)) {
 		if (event->slots)
 			*count += event->slots[cpu].count;
 		count += totals->stride;
 	}
-	totals->running += head->slots[cpu].running;
 	perf_for_each(member, &head->members, family_node) {
 		if (member->follows)
 			break;

@@ -2,8 +2,9 @@
 /* What an attr means to PMUv3: an event number, filters, and the counters that can hold it. */
 #include "pmuv3.h"
 
-#define PC_WRITE_RETIRED 0x0c
-#define EXTENDED_EVENTS	 0x4000
+#define PC_WRITE_RETIRED  0x0c
+#define EXTENDED_EVENTS	  0x4000
+#define CONFIG1_THRESHOLD (0xfffULL << 5)
 
 /* In these tables 0 is "none": it is SW_INCR, which no generic event means. */
 static const u8 hardware_events[PERF_COUNT_HW_MAX] = {
@@ -121,6 +122,8 @@ int pmuv3_event_init(struct perf_event *event, const struct perf_request *reques
 
 	if (number < 0)
 		return number;
+	if (attr->config1 & CONFIG1_THRESHOLD)
+		return perf_refuse(-EINVAL, "config1: thresholds are not supported");
 	if (attr->exclude_idle)
 		return perf_refuse(-EOPNOTSUPP, "exclude_idle: the PMU has no such filter");
 	event->counters = kind->event_counters;

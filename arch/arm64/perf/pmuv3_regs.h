@@ -48,11 +48,11 @@
 	CASE(2, __VA_ARGS__) CASE(1, __VA_ARGS__) CASE(0, __VA_ARGS__)
 /* clang-format on */
 
-#define CASE_IF_SET(n, VISIT, counters)   \
-	__attribute__((__fallthrough__)); \
-	case n:                           \
-		if ((counters) >> (n)&1)  \
-			VISIT(n);
+#define CASE_IF_SET(n, VISIT, counters)  \
+	case n:                          \
+		if ((counters) >> (n)&1) \
+			VISIT(n);        \
+		__attribute__((__fallthrough__));
 
 /* VISIT(n) for each of @counters. Unrolled, so that n picks a register for free. */
 #define PMUV3_FOR_EACH_COUNTER(VISIT, counters)                          \
@@ -64,8 +64,9 @@
 		if (!events_)                                            \
 			break;                                           \
 		switch (perf_highest_bit(events_)) {                     \
-		default:                                                 \
 			FOR_EVENT_COUNTERS(CASE_IF_SET, VISIT, events_)  \
+		default:                                                 \
+			break;                                           \
 		}                                                        \
 	} while (0)
 

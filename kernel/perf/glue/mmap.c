@@ -80,7 +80,7 @@ static struct charge *get_charge(const struct perf_event *event, const struct mm
 
 	if (!charge && !is_root() && READ_ONCE(perf_paranoid) >= 0)
 		charge = new_charge(event, mm, pages);
-	if (!IS_ERR_OR_NULL(charge))
+	if (charge && !IS_ERR(charge))
 		charge->nr_areas++;
 	return charge;
 }

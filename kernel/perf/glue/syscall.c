@@ -73,6 +73,9 @@ static int check_paranoia(const struct perf_event_attr *attr, pid_t pid, int cpu
 		return perf_refuse(-EACCES, "perf_event_paranoid: only root may open events");
 	if (level > PARANOID_WATCH_KERNEL && !attr->exclude_kernel)
 		return perf_refuse(-EACCES, "exclude_kernel: perf_event_paranoid requires it");
+	if (attr->namespaces || (level > PARANOID_WATCH_KERNEL &&
+				 (attr->text_poke || (attr->sample_type & PERF_SAMPLE_PHYS_ADDR))))
+		return perf_refuse(-EACCES, "namespaces, text_poke, PHYS_ADDR: only for root");
 	if (level > PARANOID_WATCH_CPU && pid == -1 && cpu != PERF_ANY_CPU)
 		return perf_refuse(-EACCES, "pid: perf_event_paranoid forbids watching a CPU");
 	return 0;

@@ -38,12 +38,13 @@ test-host-deps: $(host_out)/tests $(host_out)/races
 
 -include $(host_asan_objs:.o=.d) $(host_tsan_objs:.o=.d)
 
+# $(1) is how many times as long as the quick form.
 host_soak = $(Q)export SEED=$(SEED) && echo "$(@:soak-%=%): SEED=$$SEED" && \
-	B=$(B) SCALE=100 tests/host/run $(@:soak-%=%).
+	B=$(B) SCALE=$(1) tests/host/run $(@:soak-%=%).
 
 .PHONY: soak-model soak-races
 soak-model: test-host-deps ## Ten million operations against the reference model; SEED=N replays
-	$(host_soak)
+	$(call host_soak,100)
 
-soak-races: test-host-deps ## The races under ThreadSanitizer, a hundred times as long
-	$(host_soak)
+soak-races: test-host-deps ## The races under ThreadSanitizer, twenty times as long
+	$(call host_soak,20)

@@ -8,11 +8,14 @@ import os
 import struct
 
 from . import records
-from .records import Fork, Mapping, Record, Rename, Sample
+from .records import Mapping, Record, Rename, Sample
 
 # The magic, the sizes of this header and of an attribute entry, the attributes, the data.
 FILE_HEADER = struct.Struct("<8sQQQQQQ48x")
 SECTION = struct.Struct("<QQ")
+# Above any id of the host. perf would take a host process with the same id for the guest's, and
+# look for the mapped files in its mount namespace.
+FIRST_ID = 10_000_000
 
 
 def _string(text: str) -> bytes:
@@ -20,21 +23,27 @@ def _string(text: str) -> bytes:
     return data + bytes(8 - len(data) % 8)
 
 
+def _ids(*ids: int) -> bytes:
+    return b"".join(struct.pack("<I", (FIRST_ID + number) % (1 << 31)) for number in ids)
+
+
 def _encode(record: Record) -> bytes:
     misc = records.MISC_USER
     if isinstance(record, Sample):
-        kind, body = records.SAMPLE, struct.pack(
-            f"<QII{len(record.chain) + 2}Q", record.chain[0], record.pid, record.tid,
-            len(record.chain) + 1, records.CONTEXT_USER, *record.chain)
+        chain = [records.CONTEXT_USER, *record.chain]
+        kind = records.SAMPLE
+        body = (struct.pack("<Q", record.chain[0]) + _ids(record.pid, record.tid)
+                + struct.pack(f"<Q{len(chain)}Q", len(chain), *chain))
     elif isinstance(record, Mapping):
-        kind, body = records.MMAP, struct.pack("<IIQQQ", *record[:-1]) + _string(record.path)
+        kind = records.MMAP
+        body = (_ids(record.pid, record.tid)
+                + struct.pack("<QQQ", record.start, record.size, record.offset)
+                + _string(record.path))
     elif isinstance(record, Rename):
-        kind, body = records.COMM, struct.pack("<II", record.pid, record.tid) + _string(record.name)
+        kind, body = records.COMM, _ids(record.pid, record.tid) + _string(record.name)
         misc = records.MISC_COMM_EXEC if record.by_exec else 0
-    elif isinstance(record, Fork):
-        kind, body = records.FORK, struct.pack("<IIII8x", *record)
     else:
-        kind, body = records.LOST, struct.pack("<8xQ", record.records)
+        kind, body = records.FORK, _ids(*record) + bytes(8)
     return records.HEADER.pack(kind, misc, records.HEADER.size + len(body)) + body
 
 

@@ -7,7 +7,7 @@ from collections import Counter, defaultdict
 from collections.abc import Callable
 
 from .binary import Binary
-from .records import Fork, Mapping, Record, Rename, Sample
+from .records import Mapping, Record, Rename, Sample
 from .stacks import Stacks
 from .unwind import AddressSpace
 
@@ -35,7 +35,7 @@ class Profile:
             self._names[record.tid] = os.fsencode(record.name).decode(errors="replace")
             if record.by_exec:
                 self._spaces[record.pid] = AddressSpace()
-        elif isinstance(record, Fork):
+        else:
             self._names[record.tid] = self._names[record.parent_tid]
             if record.pid != record.parent_pid:
                 self._spaces[record.pid] = AddressSpace(self._spaces[record.parent_pid])

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from .errors import Failure
 
 CYCLES, INSTRUCTIONS = 0, 1
-MMAP, LOST, COMM, FORK, SAMPLE = 1, 2, 3, 7, 9
+MMAP, COMM, FORK, SAMPLE = 1, 3, 7, 9
 MISC_USER, MISC_COMM_EXEC = 2, 1 << 13
 SAMPLE_IP, SAMPLE_TID, SAMPLE_CALLCHAIN = 1 << 0, 1 << 1, 1 << 5
 SAMPLE_REGS_USER, SAMPLE_STACK_USER = 1 << 12, 1 << 13
@@ -59,11 +59,7 @@ class Sample(NamedTuple):
     stack: bytes            # from sp up
 
 
-class Lost(NamedTuple):
-    records: int
-
-
-Record = Mapping | Rename | Fork | Sample | Lost
+Record = Mapping | Rename | Fork | Sample
 
 
 def attr(event: int, period: int, fields: int, stack_size: int = 0) -> bytes:
@@ -97,9 +93,7 @@ def _record(kind: int, misc: int, body: bytes) -> Record | None:
     if kind == COMM:
         pid, tid = struct.unpack_from("<II", body)
         return Rename(pid, tid, _text(body[8:]), bool(misc & MISC_COMM_EXEC))
-    if kind == FORK:
-        return Fork(*struct.unpack_from("<IIII", body))
-    return Lost(*struct.unpack_from("<8xQ", body)) if kind == LOST else None
+    return Fork(*struct.unpack_from("<IIII", body)) if kind == FORK else None
 
 
 def parse(ring: bytes) -> Iterator[Record]:

@@ -39,7 +39,8 @@ def execute(options: Namespace, guest: Guest, source: stdio.Input,
     agent = Receiver(output, silent)
     machine = Machine(options, agent, source)
     with scratch_file() as initrd:
-        guest.write(initrd, {"input": _route(options, source)}, source.data if source.complete else b"")
+        guest.write(initrd, {"input": _route(options, source)},
+                    source.data if source.complete else b"")
         _check_fit(initrd.tell(), options.memory)
         try:
             machine.run(initrd)

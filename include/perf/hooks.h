@@ -2,7 +2,7 @@
 /*
  * What a host kernel tells the perf core. Each hook states its context.
  *
- * All but the first four concern the current task. While perf_is_watching() is false for every
+ * Those that name no task concern the current one. While perf_is_watching() is false for every
  * task that a hook names, the host may skip that hook, except for exec and exit.
  */
 #pragma once

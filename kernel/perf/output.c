@@ -156,7 +156,7 @@ PERF_APART void perf_output_redirect(struct perf_event *event, const struct perf
 	choose_ring(output);
 }
 
-/* The followers go to the ring of @target: their leader's new one, or none. */
+/* The followers go to the ring of @target: the one they waited for, or none. */
 static void release_followers(struct perf_output *output, const struct perf_event *target)
 {
 	struct perf_output *follower;

@@ -4,8 +4,8 @@
  *
  * To place a context is to choose which of its groups run, and on which counters; to load it is to
  * start them. A placement outlasts switches, so a switch costs as much as the members that run,
- * however many wait. It is made again when the context's groups change or take turns, or when it
- * comes to a CPU with another epoch: a different CPU, or one whose own events have moved.
+ * however many wait. It is made again when groups take turns or change on a crowded PMU, or when
+ * it comes to a CPU with another epoch: a different CPU, or one whose own events have moved.
  *
  * A CPU's context and its task's share the counters. Pinned groups go first. Flexible ones go in
  * the order of their queue up to the first that does not fit, and the next turn starts with that

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 /*
- * Two bugs in QEMU's PMU, and all that is done about them. Real hardware never gets here.
+ * Two bugs in QEMU's PMU, and all that is done about them. Only QEMU's machines get here;
+ * under KVM the PMU is real, and the first workaround merely borrows its spare counters.
  *
  * QEMU does not tick its counters. It works them out, and notices overflows, only at an exception,
  * an access, or a wake-up that it sets for the next overflow.

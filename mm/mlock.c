@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: MIT
 /*
  * Locked memory. Nothing is ever paged out, so locking means paging in now, and being counted
- * against RLIMIT_MEMLOCK. As on Linux, a driver's pinned pages have that limit to themselves.
+ * against RLIMIT_MEMLOCK.
  */
 #include "internal.h"
 
@@ -11,19 +11,6 @@
 bool may_lock(unsigned long pages)
 {
 	return pages <= rlimit(RLIMIT_MEMLOCK) / PAGE_SIZE || is_root();
-}
-
-int mm_pin(struct mm *mm, unsigned long pages)
-{
-	if (pages && !may_lock(mm->pinned + pages))
-		return -EPERM;
-	mm->pinned += pages;
-	return 0;
-}
-
-void mm_unpin(struct mm *mm, unsigned long pages)
-{
-	mm->pinned -= pages;
 }
 
 static bool may_lock_at_all(void)

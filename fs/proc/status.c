@@ -157,7 +157,6 @@ static void status_memory(struct seq_file *seq, const struct mm *mm)
 		{ "VmPeak", max(mm->peak_total, mm->usage.total) },
 		{ "VmSize", mm->usage.total },
 		{ "VmLck", mm->usage.locked },
-		{ "VmPin", mm->pinned },
 		{ "VmHWM", mm_peak_rss(mm) },
 		{ "VmRSS", mm_rss(mm) },
 		{ "RssAnon", mm_anon_rss(mm) },

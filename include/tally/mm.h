@@ -109,8 +109,8 @@ struct mm {
 	struct vm_area *areas;
 	struct vm_area *removed; /* to be freed when the lock is dropped */
 	struct mm_usage usage;
-	unsigned long pinned, peak_total, peak_rss; /* in pages */
-	unsigned int default_flags;		    /* VM_LOCKED after mlockall(MCL_FUTURE) */
+	unsigned long peak_total, peak_rss; /* in pages */
+	unsigned int default_flags;	    /* VM_LOCKED after mlockall(MCL_FUTURE) */
 	struct mm_layout layout;
 };
 
@@ -199,7 +199,3 @@ unsigned long mm_find_gap(struct mm *mm, size_t size);
 void mm_install(struct mm *mm);
 /* Tells perf of the caller's areas between @start and @end. */
 void mm_announce(unsigned long start, unsigned long end);
-
-/* Counts a driver's pages against RLIMIT_MEMLOCK, or gives -EPERM. Both under mm->lock. */
-int mm_pin(struct mm *mm, unsigned long pages);
-void mm_unpin(struct mm *mm, unsigned long pages);

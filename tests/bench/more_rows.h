@@ -66,7 +66,7 @@ static int load_sender(int output)
 		{ 0 },
 		{ BPF_ALU | BPF_MOV | BPF_K, 3, 0, 0, -1 }, /* BPF_F_CURRENT_CPU */
 		{ BPF_ALU64 | BPF_MOV | BPF_X, 4, 10, 0, 0 },
-		{ BPF_ALU64 | BPF_SUB | BPF_K, 4, 0, 0, 16 },
+		{ BPF_ALU64 | BPF_ADD, 4, 0, 0, -16 },
 		{ BPF_ALU64 | BPF_MOV | BPF_K, 5, 0, 0, 16 },
 		{ BPF_JMP | BPF_CALL, 0, 0, 0, BPF_FUNC_perf_event_output },
 		{ BPF_ALU64 | BPF_MOV | BPF_K, 0, 0, 0, 0 },

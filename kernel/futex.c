@@ -59,7 +59,9 @@ static int compare(const struct futex *futex, u32 expected)
 {
 	u32 value;
 
-	return get_user(value, futex->address) ?: value == expected ? 0 : -EAGAIN;
+	if (get_user(value, futex->address))
+		return -EFAULT;
+	return value == expected ? 0 : -EAGAIN;
 }
 
 /* Returns whether @sleeper had been woken. */

@@ -14,7 +14,7 @@ struct kunit_resource {
 
 struct kunit {
 	bool failed;
-	const char *skipped;
+
 	struct kunit_resource *resources;
 };
 
@@ -29,11 +29,6 @@ bool kunit_check(struct kunit *test, bool passed, const char *file, int line, co
 		test->failed = true;
 	}
 	return passed;
-}
-
-void kunit_skip(struct kunit *test, const char *reason)
-{
-	test->skipped = reason;
 }
 
 void *kunit_kzalloc(struct kunit *test, size_t size)
@@ -71,8 +66,7 @@ static bool run_case(const struct kunit_case *one, unsigned int number)
 		printk("    # %s leaked %ld pages\n", one->name, leaked);
 		test.failed = true;
 	}
-	printk("    %s %u %s%s%s\n", test.failed ? "not ok" : "ok", number, one->name,
-	       test.skipped ? " # SKIP " : "", test.skipped ?: "");
+	printk("    %s %u %s\n", test.failed ? "not ok" : "ok", number, one->name);
 	return !test.failed;
 }
 

@@ -28,16 +28,6 @@ static inline void refcount_get(refcount_t *count)
 	atomic_add(count, 1);
 }
 
-/* For a lookup that may find an object whose last reference has just gone. */
-static inline bool refcount_get_unless_zero(refcount_t *count)
-{
-	refcount_t seen = READ_ONCE(*count);
-
-	while (seen && !try_cmpxchg(count, &seen, seen + 1))
-		;
-	return seen;
-}
-
 /* True for the last reference, whose owner then sees all that the others wrote. */
 static inline bool refcount_put(refcount_t *count)
 {

@@ -22,8 +22,6 @@
 #define __noreturn	     __attribute__((noreturn))
 #define __cold		     __attribute__((cold))
 #define __used		     __attribute__((used))
-#define __maybe_unused	     __attribute__((unused))
-#define __packed	     __attribute__((packed))
 #define __aligned(n)	     __attribute__((aligned(n)))
 #define __section(name)	     __attribute__((section(name)))
 #define __printf(fmt, first) __attribute__((format(printf, fmt, first)))

@@ -33,9 +33,6 @@ struct kunit_suite {
 bool kunit_check(struct kunit *test, bool passed, const char *file, int line, const char *text,
 		 u64 left, u64 right);
 
-/* The case returns after this. */
-void kunit_skip(struct kunit *test, const char *reason);
-
 /* Zeroed memory that is freed with @test. */
 void *kunit_kzalloc(struct kunit *test, size_t size);
 

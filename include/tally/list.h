@@ -68,7 +68,6 @@ static inline void list_move_tail(struct list *node, struct list *head)
 
 /* The list is not empty. */
 #define list_first(head, type, member) container_of((head)->next, type, member)
-#define list_last(head, type, member)  container_of((head)->prev, type, member)
 
 #define list_step(from, direction, pos, member) \
 	container_of((from)->direction, __typeof__(*(pos)), member)

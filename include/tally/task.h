@@ -37,8 +37,8 @@ enum task_state {
 #define WORK_SIGNAL	  BIT(1) /* a signal or a stop is pending */
 #define WORK_RESTORE_MASK BIT(2) /* a system call left a temporary signal mask */
 #define WORK_RELOAD_REGS  BIT(3) /* a system call rewrote the register frame */
-#define WORK_YIELD	  BIT(5) /* with WORK_RESCHED: go behind the tasks of equal rank */
 #define WORK_PERF	  BIT(4) /* call perf_hook_return_to_user() */
+#define WORK_YIELD	  BIT(5) /* with WORK_RESCHED: go behind the tasks of equal rank */
 
 /* What getrusage(2) reports. Times are nanoseconds. */
 struct usage {

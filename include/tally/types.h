@@ -29,7 +29,6 @@ struct phys_range {
 	phys_addr_t start, end;
 };
 
-#define U16_MAX 0xffffU
 #define U32_MAX 0xffffffffU
 #define U64_MAX (~0ULL)
 #define S64_MAX __LONG_LONG_MAX__
@@ -37,7 +36,6 @@ struct phys_range {
 #define INT_MAX	  __INT_MAX__
 #define INT_MIN	  (-INT_MAX - 1)
 #define UINT_MAX  (~0U)
-#define LONG_MAX  __LONG_MAX__
 #define ULONG_MAX (~0UL)
 #endif
 

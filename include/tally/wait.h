@@ -38,34 +38,29 @@ static inline void wake_up(struct wait_queue *queue)
 		wake_up_waiters(queue);
 }
 
-#define WAIT_EVENT(queue, condition, state, deadline)                                   \
-	({                                                                              \
-		struct waiter this_waiter = { .task = current };                        \
-		bool in_time = true;                                                    \
-		int wait_result;                                                        \
-                                                                                        \
-		wait_add(queue, &this_waiter);                                          \
-		for (;;) {                                                              \
-			prepare_to_sleep(state);                                        \
-			wait_result = (condition)		 ? 0                    \
-				      : signal_ends_sleep(state) ? -ERESTARTSYS         \
-				      : !in_time		 ? -ETIMEDOUT           \
-								 : 1;                                   \
-			if (wait_result <= 0)                                           \
-				break;                                                  \
-			in_time = (deadline) == KTIME_NEVER ? (schedule(), true)        \
-							    : schedule_until(deadline); \
-		}                                                                       \
-		finish_sleep();                                                         \
-		wait_remove(queue, &this_waiter);                                       \
-		wait_result;                                                            \
+#define WAIT_EVENT(queue, condition, state, deadline)                           \
+	({                                                                      \
+		struct waiter this_waiter = { .task = current };                \
+		bool in_time = true;                                            \
+		int wait_result;                                                \
+                                                                                \
+		wait_add(queue, &this_waiter);                                  \
+		for (;;) {                                                      \
+			prepare_to_sleep(state);                                \
+			wait_result = (condition)		 ? 0            \
+				      : signal_ends_sleep(state) ? -ERESTARTSYS \
+				      : !in_time		 ? -ETIMEDOUT   \
+								 : 1;                           \
+			if (wait_result <= 0)                                   \
+				break;                                          \
+			in_time = schedule_until(deadline);                     \
+		}                                                               \
+		finish_sleep();                                                 \
+		wait_remove(queue, &this_waiter);                               \
+		wait_result;                                                    \
 	})
 
 /* Sleep until @condition, which must not sleep. They give 0, -ERESTARTSYS or -ETIMEDOUT. */
-#define wait_event(queue, condition) \
-	((void)WAIT_EVENT(queue, condition, TASK_UNINTERRUPTIBLE, KTIME_NEVER))
-#define wait_event_killable(queue, condition) \
-	WAIT_EVENT(queue, condition, TASK_KILLABLE, KTIME_NEVER)
 #define wait_event_interruptible(queue, condition) \
 	WAIT_EVENT(queue, condition, TASK_INTERRUPTIBLE, KTIME_NEVER)
 #define wait_event_until(queue, condition, deadline) \

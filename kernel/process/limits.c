@@ -56,12 +56,14 @@ static long prlimit(pid_t pid, unsigned int resource, const struct rlimit __user
 		    struct rlimit __user *user_old)
 {
 	struct rlimit new, old;
+	int error;
 
 	if (user_new && copy_from_user(&new, user_new, sizeof(new)))
 		return -EFAULT;
-	return swap_limit(pid, resource, user_new ? &new : NULL, &old)
-		       ?: user_old ? copy_to_user(user_old, &old, sizeof(old))
-				   : 0;
+	error = swap_limit(pid, resource, user_new ? &new : NULL, &old);
+	if (error || !user_old)
+		return error;
+	return copy_to_user(user_old, &old, sizeof(old));
 }
 
 SYSCALL(prlimit64, pid_t pid, unsigned int resource, const struct rlimit __user *new_rlim,

@@ -166,9 +166,9 @@ SYSCALL(sched_rr_get_interval, pid_t pid, struct timespec __user *interval)
 
 	if (IS_ERR(task))
 		return PTR_ERR(task);
-	return put_user_timespec(interval, task->policy == SCHED_RR	? ROUND_ROBIN_TICKS * TICK
-					   : task->policy == SCHED_FIFO ? 0
-									: TICK);
+	if (task->policy == SCHED_RR)
+		return put_user_timespec(interval, ROUND_ROBIN_TICKS * TICK);
+	return put_user_timespec(interval, task->policy == SCHED_FIFO ? 0 : TICK);
 }
 
 SYSCALL(sched_yield, void)
@@ -282,11 +282,12 @@ static int set_nice(struct task *task, int nice)
 	return 0;
 }
 
-SYSCALL(setpriority, int which, int who, int niceval)
+/* Visits the tasks that @which and @who name. Returns the highest result, or the last error. */
+static int visit_named(int which, int who, int (*visit)(struct task *, int), int argument)
 {
 	struct process *process;
 	struct task *task;
-	int result = -ESRCH;
+	int highest = -ESRCH, error = 0;
 
 	if (which < PRIO_PROCESS || which > PRIO_USER)
 		return -EINVAL;
@@ -294,31 +295,30 @@ SYSCALL(setpriority, int which, int who, int niceval)
 	guard(spinlock_irqsave)(&tasks_lock);
 	for_each_process(process) {
 		for_each_thread(task, process) {
-			if (priority_names(which, who, task))
-				result = set_nice(task, clamp(niceval, MIN_NICE, MAX_NICE))
-						 ?: result == -ESRCH ? 0
-								     : result;
+			int result;
+
+			if (!priority_names(which, who, task))
+				continue;
+			result = visit(task, argument);
+			highest = max(highest, result);
+			error = result < 0 ? result : error;
 		}
 	}
-	return result;
+	return error ?: highest;
 }
 
-/* Returns 20 - nice, which is never negative. */
+/* The system call's form of a nice value, which is never negative. */
+static int get_nice(struct task *task, int unused)
+{
+	return 20 - task->nice;
+}
+
+SYSCALL(setpriority, int which, int who, int niceval)
+{
+	return visit_named(which, who, set_nice, clamp(niceval, MIN_NICE, MAX_NICE));
+}
+
 SYSCALL(getpriority, int which, int who)
 {
-	struct process *process;
-	struct task *task;
-	int highest = -ESRCH;
-
-	if (which < PRIO_PROCESS || which > PRIO_USER)
-		return -EINVAL;
-
-	guard(spinlock_irqsave)(&tasks_lock);
-	for_each_process(process) {
-		for_each_thread(task, process) {
-			if (priority_names(which, who, task))
-				highest = max(highest, 20 - task->nice);
-		}
-	}
-	return highest;
+	return visit_named(which, who, get_nice, 0);
 }

@@ -189,8 +189,12 @@ static int await_signal(sigset_t wanted, u64 deadline, struct siginfo *info)
 
 			current->awaited = 0;
 			signal_recheck();
-			if (signo || signal_pending() || !in_time)
-				return signo ?: in_time ? -EINTR : -EAGAIN;
+			if (signo)
+				return signo;
+			if (!in_time)
+				return -EAGAIN;
+			if (signal_pending())
+				return -EINTR;
 			current->awaited = wanted;
 		}
 		in_time = !sleep_until(deadline);
@@ -203,10 +207,10 @@ SYSCALL(rt_sigtimedwait, const sigset_t __user *uthese, struct siginfo __user *u
 	u64 timeout = KTIME_NEVER;
 	struct siginfo info;
 	sigset_t wanted;
-	int result = get_user_mask(&wanted, uthese, sigsetsize)
-			     ?: uts ? get_user_timespec(uts, &timeout)
-				    : 0;
+	int result = get_user_mask(&wanted, uthese, sigsetsize);
 
+	if (!result && uts)
+		result = get_user_timespec(uts, &timeout);
 	if (result)
 		return result;
 	result = await_signal(wanted & ~UNBLOCKABLE, ktime_add(ktime_get(), timeout), &info);
@@ -266,7 +270,9 @@ SYSCALL(sigaltstack, const struct sigaltstack __user *uss, struct sigaltstack __
 		old.ss_flags |= SS_ONSTACK;
 	if (uss)
 		error = copy_from_user(&new, uss, sizeof(new)) ?: signal_set_altstack(&new, sp);
-	return error ?: uoss ? copy_to_user(uoss, &old, sizeof(old)) : 0;
+	if (error || !uoss)
+		return error;
+	return copy_to_user(uoss, &old, sizeof(old));
 }
 
 SYSCALL(restart_syscall, void)

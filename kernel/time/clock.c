@@ -133,7 +133,9 @@ SYSCALL(clock_getres, int which_clock, struct timespec __user *tp)
 {
 	u64 now;
 
-	return read_by_id(which_clock, &now) ?: tp ? put_user_timespec(tp, 1) : 0;
+	if (read_by_id(which_clock, &now))
+		return -EINVAL;
+	return tp ? put_user_timespec(tp, 1) : 0;
 }
 
 SYSCALL(gettimeofday, struct timeval __user *tv, int __user *tz)

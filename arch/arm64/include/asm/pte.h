@@ -13,7 +13,6 @@
 #define PTE_INDEX(address, level) (((address) >> PTE_LEVEL_SHIFT(level)) & (PTES_PER_TABLE - 1))
 
 #define PTE_VALID	(UL(1) << 0)
-#define PTE_TYPE_MASK	UL(3)
 #define PTE_BLOCK	UL(1) /* at levels 1 and 2 */
 #define PTE_TABLE	UL(3) /* at levels 0 to 2 */
 #define PTE_PAGE	UL(3) /* at level 3 */

@@ -12,11 +12,10 @@
 #define PSTATE_DAIF (PSTATE_D | PSTATE_A | PSTATE_I | PSTATE_F)
 #define PSTATE_SSBS (1 << 12)
 #define PSTATE_SS   (1 << 21)
-#define PSTATE_PAN  (1 << 22)
 #define PSTATE_DIT  (1 << 24)
 #define PSTATE_NZCV 0xf0000000
 
-/* Exception classes. Those that have two: from EL0, and one more from EL1. */
+/* Exception classes. */
 #define ESR_EC_SHIFT 26
 #define ESR_EC(esr)  (((esr) >> ESR_EC_SHIFT) & 0x3f)
 #define EC_SVC	     0x15
@@ -29,11 +28,8 @@
 #define EC_SP_ALIGNMENT		 0x26
 #define EC_FP_EXCEPTION		 0x2c
 #define EC_BREAKPOINT_EL0	 0x30
-#define EC_BREAKPOINT_EL1	 0x31
 #define EC_STEP_EL0		 0x32
-#define EC_STEP_EL1		 0x33
 #define EC_WATCHPOINT_EL0	 0x34
-#define EC_WATCHPOINT_EL1	 0x35
 #define EC_BRK			 0x3c
 
 #ifndef __ASSEMBLER__

@@ -107,9 +107,8 @@ TEST(a_cycle_count_beside_a_sampler_stays_true_without_icount, .on = SMP,
 	CHECK_GT(count_samples(ring), 20);
 	CHECK_NEAR(count.value, count.running, count.running / 20);
 
-	/* The sampler's own count must not jump. A busy host can make it some percent low. */
 	count = read_timed(ring->fd);
-	CHECK_IN(count.value, count.running / 2, count.running + count.running / 20);
+	CHECK_NEAR(count.value, count.running, count.running / 20);
 }
 
 TEST(the_period_left_survives_switches)

@@ -215,6 +215,7 @@ static void read_and_repair(struct perf_member *member, unsigned int counter)
 	u64 now = own->paused_at ? own->paused_at : perf_host_clock();
 	u64 value = pmuv3_read_counter(counter);
 	u64 cycles = perf_counter_delta(member, value);
+	bool has_wrapped = cycles >= (-member->prev & member->event->counter_mask);
 
 	if (stands_still(member->event))
 		cycles = 0;
@@ -222,6 +223,8 @@ static void read_and_repair(struct perf_member *member, unsigned int counter)
 		cycles = estimate(share, now - since);
 	else if (share)
 		learn(share, cycles, now - since);
+	else if (has_wrapped) /* a reset since then has set it back, which looks possible */
+		cycles = perf_max(cycles, now - since);
 
 	own->read_at[counter] = now;
 	member->prev = value;

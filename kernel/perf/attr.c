@@ -8,6 +8,12 @@
 
 #define ALL_REGISTERS ((1ULL << PERF_NR_REGS) - 1)
 
+/* CLOCK_MONOTONIC or CLOCK_MONOTONIC_RAW. */
+static bool is_monotonic(int clockid)
+{
+	return clockid == 1 || clockid == 4;
+}
+
 static int unsupported(const char *why)
 {
 	return perf_refuse(-EOPNOTSUPP, why);
@@ -83,6 +89,8 @@ static int check_flags(const struct perf_event_attr *attr)
 		return perf_invalid("aux_sample_size: there is no AUX area");
 	if (attr->use_clockid && !(PERF_HAS_CLOCKS && perf_host_read_clock(attr->clockid, &now)))
 		return perf_invalid("clockid: no such clock");
+	if (attr->use_clockid && attr->type != PERF_TYPE_SOFTWARE && !is_monotonic(attr->clockid))
+		return perf_invalid("clockid: only software events take this clock, as on Linux");
 	return 0;
 }
 

@@ -123,6 +123,9 @@ TEST(clocks_that_cannot_stamp_a_sample_are_einval)
 	REFUSED(FAULTS(.use_clockid = 1, .clockid = CLOCK_PROCESS_CPUTIME_ID), EINVAL);
 	REFUSED(FAULTS(.use_clockid = 1, .clockid = CLOCK_MONOTONIC_COARSE), EINVAL);
 	REFUSED(FAULTS(.use_clockid = 1, .clockid = -1), EINVAL);
+	REFUSED(CYCLES(.use_clockid = 1, .clockid = CLOCK_REALTIME), EINVAL);
+	REFUSED(CYCLES(.use_clockid = 1, .clockid = CLOCK_BOOTTIME), EINVAL);
+	ACCEPTED(CYCLES(.use_clockid = 1, .clockid = CLOCK_MONOTONIC_RAW));
 	ACCEPTED(FAULTS(.clockid = -1));
 }
 

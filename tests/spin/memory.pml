@@ -12,13 +12,11 @@
  * Once performed, a store is visible to all, as on Armv8. A CPU runs past a load as a real one
  * speculates, and waits only where the model calls settle().
  *
- * Each ordering in a model is written BARRIER(n, kind). Compiling with -DWITHOUT=n removes it.
+ * Each ordering in a model is written BARRIER(n, kind). Compiling with -DWITHOUT=n removes it, and
+ * -DWITHOUT=0 none.
  */
 #define WINDOW 6
 
-#ifndef WITHOUT
-#define WITHOUT 0
-#endif
 #define BARRIER(n, kind) (WITHOUT == n -> PLAIN : kind)
 
 mtype = { LOAD, STORE, FENCE };

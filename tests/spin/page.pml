@@ -3,9 +3,7 @@
  * The metadata page: publish() of kernel/perf/page.c against the reader of perf_event_open(2).
  * A reader that accepts its reading has fields that all belong to one update.
  */
-#ifndef ROUNDS
-#define ROUNDS 2
-#endif
+#define UPDATES (2 + EXTRA)
 
 /* The words of the page. The reader has a register for each, and one more. */
 #define LOCK	   0
@@ -21,7 +19,7 @@ active proctype kernel() {
 	CPU_STATE;
 	byte update;
 
-	for (update : 1 .. ROUNDS) {
+	for (update : 1 .. UPDATES) {
 		store(LOCK, 2 * update - 1, PLAIN);
 		fence(BARRIER(1, STORES)); /* after the kernel's opening write */
 		store(INDEX, update, PLAIN);

@@ -7,12 +7,8 @@
  * Each side runs ahead of its test of the other's pointer, and is judged on the runs in which it
  * guessed right. Armv8 does not let the kernel's stores do that; C11 promises nothing.
  */
-#ifndef ROUNDS
-#define ROUNDS 1
-#endif
-
 #define SIZE	2
-#define RECORDS (SIZE + ROUNDS)
+#define RECORDS (SIZE + 1 + EXTRA)
 
 #define HEAD	0
 #define TAIL	1

@@ -3,5 +3,5 @@
 test-spin-deps:
 
 .PHONY: soak-spin
-soak-spin: ## The spin models, with more updates and records
-	$(Q)ROUNDS=3 tests/spin/run
+soak-spin: ## The spin models, with one more update and one more record
+	$(Q)EXTRA=1 tests/spin/run

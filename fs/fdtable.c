@@ -299,13 +299,14 @@ struct file *fdtable_next(struct files *files, unsigned long *fd)
 	return NULL;
 }
 
-/* Drops the reference that a descriptor of @files had. */
+/* Drops the reference that a descriptor of @files had. Exit and exec may drop a million. */
 static __always_inline void file_close(struct file *file, struct files *files)
 {
 	if (unlikely(file->ops->close))
 		file->ops->close(file, files);
 	else
 		file_put(file);
+	cond_resched();
 }
 
 int fd_close(unsigned int fd)

@@ -5,6 +5,7 @@
  */
 #include <tally/irq.h>
 #include <tally/printk.h>
+#include <tally/sched.h>
 #include <tally/smp.h>
 #include <tally/spinlock.h>
 
@@ -35,7 +36,7 @@ static void call_on(unsigned long cpus, void (*function)(void *), void *argument
 	struct call *call = &calls[cpu_id()];
 	unsigned long self = BIT(cpu_id());
 
-	might_sleep(); /* not quite, but two CPUs that waited for each other masked would hang */
+	might_sleep(); /* two CPUs that waited for each other with interrupts off would hang */
 	*call = (struct call){ function, argument, cpus & ~self };
 	for_each_bit(cpu, cpus & ~self) {
 		__atomic_fetch_or(&inboxes[cpu].callers, self, __ATOMIC_RELEASE);
@@ -48,6 +49,7 @@ static void call_on(unsigned long cpus, void (*function)(void *), void *argument
 	}
 	while (load_acquire(&call->unfinished))
 		cpu_relax();
+	cond_resched(); /* a call can be slow, and a caller may have thousands to make */
 }
 
 void smp_call(unsigned int cpu, void (*function)(void *), void *argument)

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: MIT
 /*
- * Finds stuck CPUs. A CPU is making progress while it is idle, runs user code or passes the
- * scheduler. Each tick looks at every CPU, so one that has masked its interrupts is found too.
+ * Finds stuck CPUs. A CPU is making progress while it is idle, runs user code or offers to
+ * reschedule. Each tick looks at every CPU, so one that has masked its interrupts is found too.
  * Time is counted in the watcher's own ticks, which stand still when an emulator is not running.
  */
 #include <tally/printk.h>

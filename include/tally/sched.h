@@ -37,9 +37,14 @@ bool schedule_until(u64 deadline);
 /* Sleeps until @deadline, and returns true; or until a signal, and returns false. */
 bool sleep_until(u64 deadline);
 
+/* Tells the detector of CONFIG_DEBUG_STUCK_CPU that this CPU is making progress. */
+void watchdog_touch(void);
+
 /* For long loops in the kernel. */
 static inline void cond_resched(void)
 {
+	if (IS_ENABLED(CONFIG_DEBUG_STUCK_CPU))
+		watchdog_touch();
 	if (unlikely(READ_ONCE(current->work) & WORK_RESCHED))
 		schedule();
 }

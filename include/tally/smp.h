@@ -21,7 +21,7 @@ static inline unsigned long online_cpus(void)
 
 /*
  * Runs @function on @cpu, or on every CPU, with interrupts off there, and waits for it. The
- * caller is a task with interrupts on and no spinlock held.
+ * caller may sleep, and may be on another CPU afterwards.
  */
 void smp_call(unsigned int cpu, void (*function)(void *), void *argument);
 void smp_call_all(void (*function)(void *), void *argument);

@@ -78,5 +78,4 @@ void push_task(void);
 void tick_init(struct run_queue *queue);
 void tick_start(struct run_queue *queue);
 
-void watchdog_touch(void);
 void watchdog_tick(struct pt_regs *regs);

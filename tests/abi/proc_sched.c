@@ -2,7 +2,9 @@
 /* The scheduler: preemption, affinity, SCHED_FIFO, and the registers that a switch must keep. */
 #include "harness/test.h"
 
+#include <fcntl.h>
 #include <fenv.h>
+#include <poll.h>
 #include <sched.h>
 #include <sys/resource.h>
 
@@ -224,4 +226,20 @@ TEST(fork_copies_the_fp_state_and_exec_resets_it)
 {
 	fesetround(FE_UPWARD);
 	IN_CHILD(CHECK_EQ(fegetround(), FE_UPWARD); exec_program("check_default_rounding", NULL));
+}
+
+TEST(a_process_that_closes_its_files_at_exit_can_be_preempted,
+     .tally_only = "Linux releases the files afterwards, in another order")
+{
+	int first[2], last[2];
+	char byte;
+
+	OK(pipe(first));
+	OK(pipe(last));
+	use_policy(SCHED_FIFO | SCHED_RESET_ON_FORK, 10);
+	CHILD(OK(fcntl(last[1], F_DUPFD, 100)));
+	OK(close(first[1]));
+	OK(close(last[1]));
+	CHECK_EQ(read(first[0], &byte, 1), 0);
+	CHECK_EQ(poll(&(struct pollfd){ last[0], POLLIN }, 1, 0), 0);
 }

@@ -105,7 +105,7 @@ int clock_read(struct clock clock, u64 *now)
 		task_usage_locked(task, &usage);
 	else
 		process_usage_locked(task->process, &usage);
-	*now = usage.user_time + (clock.kind == CPU_USER_TIME ? 0 : usage.system_time);
+	*now = cpu_time(clock.kind, &usage);
 	return 0;
 }
 

@@ -24,6 +24,11 @@ static inline bool is_cpu_clock(struct clock clock)
 	return clock.kind < MONOTONIC;
 }
 
+static inline u64 cpu_time(enum clock_kind kind, const struct usage *usage)
+{
+	return usage->user_time + (kind == CPU_USER_TIME ? 0 : usage->system_time);
+}
+
 /* 0, or -EINVAL. */
 int clock_from_id(int id, struct clock *clock);
 

@@ -72,13 +72,10 @@ static void signal_dequeued(struct queued_signal *signal)
 	arm(timer, 0);
 }
 
-static void fire_if_due(struct process_timer *timer)
+static void fire_if_due(struct process_timer *timer, u64 now)
 {
-	u64 now;
-
 	if (!timer->expiry || timer->silent || !list_empty(&timer->signal.node))
 		return;
-	now = timer_now(timer);
 	if (now >= timer->expiry &&
 	    !send_queued_signal(timer->process, timer->thread, &timer->signal)) {
 		advance(timer, now);
@@ -89,18 +86,14 @@ static void fire_if_due(struct process_timer *timer)
 static void alarm_expired(struct timer *alarm, struct pt_regs *regs)
 {
 	guard(spinlock)(&tasks_lock);
-	fire_if_due(container_of(alarm, struct process_timer, alarm));
+	fire_if_due(container_of(alarm, struct process_timer, alarm), ktime_get());
 }
 
 /* SIGXCPU at the soft limit and each second after it, and SIGKILL at the hard one. */
-static void check_cpu_limit(struct process *process)
+static void check_cpu_limit(struct process *process, u64 seconds)
 {
 	struct rlimit *limit = &process->rlimits[RLIMIT_CPU];
-	struct usage usage;
-	u64 seconds;
 
-	process_usage_locked(process, &usage);
-	seconds = (usage.user_time + usage.system_time) / NSEC_PER_SEC;
 	if (seconds >= limit->rlim_max) {
 		send_signal(process, NULL, KERNEL_SIGINFO(SIGKILL));
 	} else if (seconds >= limit->rlim_cur) {
@@ -113,15 +106,19 @@ void cpu_timers_tick(void)
 {
 	struct process *process = current->process;
 	struct process_timer *timer;
+	struct usage usage;
 
 	if (!READ_ONCE(process->nr_cpu_timers) && rlimit(RLIMIT_CPU) == RLIM_INFINITY)
 		return;
 
 	guard(spinlock)(&tasks_lock);
-	check_cpu_limit(process);
+	process_usage_locked(process, &usage); /* once: it visits every thread */
+	check_cpu_limit(process, cpu_time(CPU_TIME, &usage) / NSEC_PER_SEC);
 	list_for_each(timer, &process->timers, node) {
-		if (is_cpu_clock(timer->clock))
-			fire_if_due(timer);
+		if (timer->clock.per_thread)
+			fire_if_due(timer, timer_now(timer));
+		else if (is_cpu_clock(timer->clock))
+			fire_if_due(timer, cpu_time(timer->clock.kind, &usage));
 	}
 }
 

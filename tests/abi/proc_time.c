@@ -301,3 +301,30 @@ TEST(wait_adds_up_the_time_of_descendants)
 	OK(times(&ticks));
 	CHECK_IN(ticks.tms_cutime + ticks.tms_cstime, 3, 4);
 }
+
+static void *sleep_for_ever(void *unused)
+{
+	pause();
+	return unused;
+}
+
+/* Each tick looks at every one of these timers, and their clock is the sum over every thread. */
+TEST(many_cpu_timers_and_threads_leave_the_process_running)
+{
+	struct itimerspec far = { .it_value.tv_sec = 1000 };
+	pthread_attr_t small;
+	pthread_t thread;
+	timer_t timer;
+
+	pthread_attr_init(&small);
+	pthread_attr_setstacksize(&small, PTHREAD_STACK_MIN);
+	for (int i = 0; i < 400; i++)
+		CHECK_EQ(pthread_create(&thread, &small, sleep_for_ever, NULL), 0);
+	for (int i = 0; i < 400; i++) {
+		OK(timer_create(CLOCK_PROCESS_CPUTIME_ID, NULL, &timer));
+		OK(timer_settime(timer, 0, &far, NULL));
+	}
+	burn_ns(20 * MSEC);
+	OK(timer_gettime(timer, &far));
+	CHECK_EQ(far.it_value.tv_sec, 999);
+}

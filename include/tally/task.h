@@ -164,6 +164,7 @@ struct process {
 	struct list timers;
 	unsigned int nr_cpu_timers;
 	int next_timer_id;
+	bool has_parked_timers;
 	struct tty *tty; /* the controlling terminal */
 };
 

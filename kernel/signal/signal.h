@@ -52,6 +52,9 @@ void discard_signals(struct process *process, struct pending_signals *pending, s
 
 void discard_everywhere(struct process *process, sigset_t mask);
 
+/* A signal that was ignored may be wanted now. Only if process->has_parked_timers. */
+void timers_unpark(struct process *process);
+
 bool must_stop(void);
 
 /* The caller's mask or pending signals have changed. Passes on those that it will not take. */

@@ -97,6 +97,8 @@ SYSCALL(rt_sigaction, int sig, const struct sigaction __user *act, struct sigact
 			*action_of(process, sig) = new;
 			if (action_ignores(process, sig))
 				discard_everywhere(process, sigmask(sig));
+			else if (process->has_parked_timers)
+				timers_unpark(process);
 		}
 	}
 	return oact ? copy_to_user(oact, &old, sizeof(old)) : 0;
@@ -105,6 +107,8 @@ SYSCALL(rt_sigaction, int sig, const struct sigaction __user *act, struct sigact
 void signal_set_mask(sigset_t mask)
 {
 	guard(spinlock_irqsave)(&tasks_lock);
+	if (current->process->has_parked_timers && mask & ~current->blocked)
+		timers_unpark(current->process);
 	current->blocked = mask & ~UNBLOCKABLE;
 	signal_recheck();
 }

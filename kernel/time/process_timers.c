@@ -3,8 +3,9 @@
  * Timers that signal a process: POSIX timers, the three interval timers, and RLIMIT_CPU.
  *
  * A periodic timer is set again only when its signal has been taken, and then counts the periods
- * that it missed, so no period is short enough to flood the machine. Timers on CPU time are
- * checked at the ticks of the process's own threads.
+ * that it missed, so no period is short enough to flood the machine. One whose signal is
+ * ignored is parked until that may have changed. Timers on CPU time are checked at the ticks of
+ * the process's own threads.
  *
  * Locking: tasks_lock.
  */
@@ -13,9 +14,6 @@
 #include <tally/uaccess.h>
 
 #include "clock.h"
-
-/* How often at most a timer whose signal is ignored looks whether it still is. */
-#define IGNORED_INTERVAL (100 * NSEC_PER_MSEC)
 
 /* Interval timers are in the same list as the POSIX ones, with negative ids. */
 #define ITIMER_ID(which) (-1 - (which))
@@ -42,10 +40,10 @@ static u64 timer_now(const struct process_timer *timer)
 	return now;
 }
 
-static void arm(struct process_timer *timer, u64 not_before)
+static void arm(struct process_timer *timer)
 {
 	if (timer->expiry && !timer->silent && !is_cpu_clock(timer->clock))
-		timer_start(&timer->alarm, max(timer->expiry, not_before));
+		timer_start(&timer->alarm, timer->expiry);
 }
 
 /* Moves the expiry past @now. Returns how many periods beyond the first that took. */
@@ -69,7 +67,7 @@ static void signal_dequeued(struct queued_signal *signal)
 	timer->overruns = min(advance(timer, timer_now(timer)), (u64)INT_MAX);
 	if (timer->id >= 0)
 		signal->info.si_overrun = timer->overruns;
-	arm(timer, 0);
+	arm(timer);
 }
 
 static void fire_if_due(struct process_timer *timer, u64 now)
@@ -79,7 +77,7 @@ static void fire_if_due(struct process_timer *timer, u64 now)
 	if (now >= timer->expiry &&
 	    !send_queued_signal(timer->process, timer->thread, &timer->signal)) {
 		advance(timer, now);
-		arm(timer, now + IGNORED_INTERVAL);
+		timer->process->has_parked_timers = true;
 	}
 }
 
@@ -87,6 +85,17 @@ static void alarm_expired(struct timer *alarm, struct pt_regs *regs)
 {
 	guard(spinlock)(&tasks_lock);
 	fire_if_due(container_of(alarm, struct process_timer, alarm), ktime_get());
+}
+
+void timers_unpark(struct process *process)
+{
+	struct process_timer *timer;
+
+	process->has_parked_timers = false;
+	list_for_each(timer, &process->timers, node) {
+		if (list_empty(&timer->signal.node) && list_empty(&timer->alarm.node))
+			arm(timer);
+	}
 }
 
 /* SIGXCPU at the soft limit and each second after it, and SIGKILL at the hard one. */
@@ -223,7 +232,7 @@ static void set_timer(struct process_timer *timer, struct setting setting, bool 
 			max(timer->absolute_is_realtime ? realtime_to_monotonic(setting.value)
 							: setting.value,
 			    1ULL);
-	arm(timer, 0);
+	arm(timer);
 }
 
 static int create_timer(struct clock clock, const struct sigevent *event)

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: MIT
 /* Clocks, sleeps, interval timers, POSIX timers, and accounts of CPU time. */
-#include "harness/test.h"
+#include "harness/perf.h"
 
 #include <pthread.h>
 #include <sys/resource.h>
@@ -327,4 +327,55 @@ TEST(many_cpu_timers_and_threads_leave_the_process_running)
 	burn_ns(20 * MSEC);
 	OK(timer_gettime(timer, &far));
 	CHECK_EQ(far.it_value.tv_sec, 999);
+}
+
+static void start_timers(int count, long interval)
+{
+	struct itimerspec often = { { .tv_nsec = interval }, { .tv_nsec = interval } };
+	timer_t timer;
+
+	while (count--) {
+		OK(timer_create(CLOCK_MONOTONIC, NULL, &timer));
+		OK(timer_settime(timer, 0, &often, NULL));
+	}
+}
+
+TEST(timers_whose_signal_is_ignored_cannot_flood_the_machine,
+     .tally_only = "Linux 6.12 keeps them firing")
+{
+	signal(SIGALRM, SIG_IGN);
+	OK(setrlimit(RLIMIT_SIGPENDING, &(struct rlimit){ 8000, 8000 }));
+	start_timers(6000, 1);
+	sleep_ns(10 * MSEC);
+
+	/* The sleep takes fewer instructions than one more round of these timers would. */
+	int fd = OK(perf_open(HARDWARE(INSTRUCTIONS), -1, 0, -1, 0));
+
+	sleep_ns(300 * MSEC);
+	CHECK_IN(read_count(fd), 1, 6000 * 10);
+}
+
+static void note_alarm(int signo)
+{
+	received = signo;
+}
+
+TEST(an_ignored_timer_signals_again_once_it_is_handled_or_blocked)
+{
+	sigset_t alarms;
+
+	signal(SIGALRM, SIG_IGN);
+	start_timers(1, MSEC);
+	sleep_ns(10 * MSEC);
+	signal(SIGALRM, note_alarm);
+	while (!received)
+		pause();
+	CHECK_EQ(received, SIGALRM);
+
+	signal(SIGALRM, SIG_IGN);
+	sleep_ns(10 * MSEC);
+	sigemptyset(&alarms);
+	sigaddset(&alarms, SIGALRM);
+	OK(sigprocmask(SIG_BLOCK, &alarms, NULL));
+	CHECK_EQ(sigwaitinfo(&alarms, NULL), SIGALRM);
 }

@@ -11,6 +11,6 @@ $(SAMPLES): $(B)/%: %.c samples/sample.h
 	@$(CROSS_COMPILE)gcc $(SAMPLE_CFLAGS) -static -o $@ $<
 
 .PHONY: samples
-samples: $(SAMPLES) ## build the programs in samples/
+samples: $(SAMPLES) ## Build the programs in samples/
 
 -include $(wildcard samples/*/rules.mk)

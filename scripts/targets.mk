@@ -25,7 +25,7 @@ run: guest ## Boot, and measure real programs with the samples and with perf
 shell: guest ## Boot to a shell that has busybox, perf and the samples
 	$(Q)$(call tally,shell) $(with_samples)
 
-debug: guest ## The same, but wait for gdb first
+debug: guest ## Boot to that shell, but wait for gdb first
 	$(Q)scripts/setup debug
 	@echo "In another terminal: gdb-multiarch $(B)/kernel.elf -ex 'target remote :$(GDB_PORT)'"
 	$(Q)$(call tally,shell) $(with_samples) --verbose --gdb $(GDB_PORT)

@@ -23,6 +23,6 @@ $(B)/samples/bpf/writes: samples/bpf/writes.c samples/bpf/writes.h | $(LIBBPF)/i
 		$(addprefix $(LIBBPF)/lib/,libbpf.a libelf.a libz.a)
 
 .PHONY: samples-bpf
-samples-bpf: $(BPF_SAMPLE) ## build the libbpf sample, which needs clang
+samples-bpf: $(BPF_SAMPLE) ## Build the libbpf sample, which needs clang
 
 test-lint-deps: $(LIBBPF)/include/bpf

@@ -23,13 +23,13 @@ install: ## Install the tally command, its manual page and its header under PREF
 	$(Q)ln -sf ../lib/tally/tally '$(installed)/bin/tally'
 	$(Q)umask 022 && $(if $(DESTDIR),:,$(PYTHON) -m compileall -q '$(installed)/lib/tally')
 
-uninstall: ## Remove them again
+uninstall: ## Remove what `make install` put under PREFIX
 	$(Q)cd '$(installed)' && rm -rf bin/tally lib/tally include/tally.h share/man/man1/tally.1 \
 		share/doc/tally
 
 deb_root = $(B)/package
 
-deb-pkg: ## Make a Debian package of the same, build/tally_VERSION_all.deb
+deb-pkg: ## Build a Debian package of the tally command, build/tally_VERSION_all.deb
 	$(Q)rm -rf $(deb_root)
 	$(Q)$(MAKE) install DESTDIR=$(deb_root) PREFIX=/usr
 	$(Q)gzip -9n $(deb_root)/usr/share/man/man1/tally.1

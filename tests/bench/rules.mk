@@ -18,5 +18,5 @@ bench: bench-deps ## Compare the cost of perf with Linux's; T="read sample" pick
 	$(Q)set -f; B=$(B) tests/bench/compare $(T)
 	$(Q)$(if $(T),,echo && tests/tool/speed)
 
-bench-tally: bench-deps ## The same in seconds, with Linux's figures from the last `make bench`
+bench-tally: bench-deps ## Measure only Tally, and compare with Linux's figures from the last `make bench`
 	$(Q)set -f; B=$(B) tests/bench/compare --tally-only $(T)

@@ -51,5 +51,5 @@ $(fuzz_out)/filter.seed:
 test-fuzz-deps: $(fuzz_targets) $(patsubst %,$(fuzz_out)/%.seed,fdt cpio elf attr bpf filter)
 
 .PHONY: soak-fuzz
-soak-fuzz: test-fuzz-deps ## Five minutes of libFuzzer for each parser; SEED=N replays
+soak-fuzz: test-fuzz-deps ## Fuzz each parser for five minutes; SEED=N replays
 	$(Q)export SEED=$(SEED) && echo "fuzz: SEED=$$SEED" && B=$(B) FUZZ_SECONDS=300 tests/fuzz/run

@@ -3,5 +3,5 @@
 test-spin-deps:
 
 .PHONY: soak-spin
-soak-spin: ## The spin models, with one more update and one more record
+soak-spin: ## Check the spin models with one more update and one more record
 	$(Q)EXTRA=1 tests/spin/run

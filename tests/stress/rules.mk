@@ -15,6 +15,6 @@ test-stress-deps: $(B)/Image $(B)/debug/Image $(B)/agent $(STRESS_PROGRAMS)
 SEED ?= $(shell date +%s)
 
 .PHONY: soak-chaos
-soak-chaos: test-stress-deps ## A million random calls and 30 minutes on the debug kernel; SEED=N replays
+soak-chaos: test-stress-deps ## Run a million random calls and 30 minutes on the debug kernel; SEED=N replays
 	$(Q)seed=$(SEED) && echo "chaos: SEED=$$seed" && scripts/tally run --kernel $(B)/debug/Image \
 		--cpus 4 --timeout 14400 $(STRESS)/chaos $$seed 1000000 1800

@@ -122,8 +122,8 @@ static __always_inline void mark_free(struct files *files, unsigned int fd)
 /* Makes room for @fd. Sizes are powers of two, so the last word has no ragged end. */
 static int grow(struct files *files, unsigned int fd)
 {
-	unsigned int size = fd < WORD_BITS ? WORD_BITS : 2U << ilog2(fd),
-		     nr_words = size / WORD_BITS;
+	unsigned int size = fd < WORD_BITS ? WORD_BITS : 2U << ilog2(fd);
+	unsigned int nr_words = size / WORD_BITS;
 	struct fd_array *array = kzalloc(sizeof(*array) + size * sizeof(struct file *) +
 					 nr_words * sizeof(struct fd_word) +
 					 DIV_ROUND_UP(nr_words, WORD_BITS) * sizeof(long));

@@ -58,8 +58,8 @@ struct inode {
 	struct super_block *sb;
 	unsigned long ino;
 	unsigned int rdev;
-	int writers; /* atomic: files open for writing, or minus those being executed */
-	struct file_lock *locks;
+	int writers;		 /* atomic: files open for writing, or minus those being executed */
+	struct file_lock *locks; /* under locks_lock */
 
 	spinlock_t lock; /* makes these three change as one */
 	mode_t mode;

@@ -69,7 +69,8 @@ static void absorb_neighbours(const struct inode *inode, struct file_lock *reque
 static void carve(struct inode *inode, const struct file_lock *range, struct file_lock **spare)
 {
 	for (struct file_lock **link = &inode->locks, *lock; (lock = *link);) {
-		bool keeps_start = lock->first<range->first, keeps_end = lock->last> range->last;
+		bool keeps_start = lock->first < range->first;
+		bool keeps_end = lock->last > range->last;
 
 		if (lock->owner != range->owner || !overlaps(lock, range)) {
 			link = &lock->next;
@@ -221,8 +222,7 @@ long locks_fcntl(struct file *file, unsigned int fd, unsigned int cmd, struct fl
 	request.pid = is_ofd ? -1 : current->pid;
 	err = set_lock(file_inode(file), request, cmd == F_SETLKW || cmd == F_OFD_SETLKW);
 
-	/* If another thread has closed the descriptor meanwhile, nobody would ever drop the lock.
-	 */
+	/* If another thread has closed the descriptor meanwhile, nobody would drop the lock. */
 	struct fd again __fdput = fdget(fd);
 
 	if (err || is_ofd || again.file == file)

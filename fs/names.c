@@ -243,45 +243,48 @@ static int may_move(const struct dentry *dentry, const struct walk *from, const 
 	return 0;
 }
 
-static int exchange(struct dentry *old, struct dentry *new, struct walk *from, struct walk *to)
+static int exchange(struct dentry *source, struct dentry *target, struct walk *from,
+		    struct walk *to)
 {
-	int err = may_move(old, from, to) ?: may_move(new, to, from);
+	int err = may_move(source, from, to) ?: may_move(target, to, from);
 
 	if (!err)
-		dir_exchange(old, new);
+		dir_exchange(source, target);
 	return err;
 }
 
-static int replace(struct dentry *old, struct dentry *new, struct walk *from, struct walk *to)
+static int replace(struct dentry *source, struct dentry *target, struct walk *from, struct walk *to)
 {
-	int err = may_move(old, from, to);
+	int err = may_move(source, from, to);
 
-	if (!err && new)
-		err = may_remove(to->at, new) ?: check_removable(new, S_ISDIR(old->inode->mode));
-	return err ?: dir_move(old, to->at.dentry, to->name, new);
+	if (!err && target)
+		err = may_remove(to->at, target)
+			      ?: check_removable(target, S_ISDIR(source->inode->mode));
+	return err ?: dir_move(source, to->at.dentry, to->name, target);
 }
 
 static int rename_walked(struct walk *from, struct walk *to, unsigned int flags)
 {
-	struct dentry *old __free(dentry_put) = walk_find(from);
-	struct dentry *new __free(dentry_put) = walk_find(to);
+	struct dentry *source __free(dentry_put) = walk_find(from);
+	struct dentry *target __free(dentry_put) = walk_find(to);
 	bool swap = flags & RENAME_EXCHANGE;
 
-	if (PTR_ERR(new) == -ENOENT && !swap)
-		new = NULL;
-	if (IS_ERR(old) || IS_ERR(new))
-		return PTR_ERR(IS_ERR(old) ? old : new);
-	if (new && (flags & RENAME_NOREPLACE))
+	if (PTR_ERR(target) == -ENOENT && !swap)
+		target = NULL;
+	if (IS_ERR(source) || IS_ERR(target))
+		return PTR_ERR(IS_ERR(source) ? source : target);
+	if (target && (flags & RENAME_NOREPLACE))
 		return -EEXIST;
-	if (!fits_slash(from, old) || !fits_slash(to, new &&swap ? new : old))
+	if (!fits_slash(from, source) || !fits_slash(to, target && swap ? target : source))
 		return -ENOTDIR;
-	if (is_within(to->at.dentry, old))
+	if (is_within(to->at.dentry, source))
 		return -EINVAL;
-	if (new &&is_within(from->at.dentry, new))
+	if (target && is_within(from->at.dentry, target))
 		return swap ? -EINVAL : -ENOTEMPTY;
-	if (new &&new->inode == old->inode)
+	if (target && target->inode == source->inode)
 		return 0;
-	return new &&swap ? exchange(old, new, from, to) : replace(old, new, from, to);
+	return target && swap ? exchange(source, target, from, to)
+			      : replace(source, target, from, to);
 }
 
 SYSCALL(renameat2, int olddfd, const char __user *oldname, int newdfd, const char __user *newname,

@@ -154,8 +154,7 @@ static bool write_would_wait(const struct pipe *pipe, size_t count)
 	return room_in(pipe) < min(count, (size_t)PIPE_BUF) && READ_ONCE(pipe->readers.nr_files);
 }
 
-/* Waiting for room for PIPE_BUF bytes, or for all that is left, keeps a short write in one piece.
- */
+/* It needs room for PIPE_BUF bytes, or for all that is left, so a short write stays whole. */
 static int write_some(struct pipe *pipe, struct iov_iter *from)
 {
 	int err = 0;

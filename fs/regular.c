@@ -69,8 +69,8 @@ static ssize_t write_pages(struct inode *inode, struct iov_iter *from, off_t pos
 
 	while (from->count && !fatal_signal_pending()) {
 		char *page __free(page_put) = page_to_write(inode, pos);
-		size_t offset = pos % PAGE_SIZE, part = min(PAGE_SIZE - offset, from->count),
-		       copied;
+		size_t offset = pos % PAGE_SIZE;
+		size_t part = min(PAGE_SIZE - offset, from->count), copied;
 
 		if (!page)
 			return done_or(pos - start, -ENOSPC);

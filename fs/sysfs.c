@@ -114,9 +114,12 @@ static int show_kernel_max(struct seq_file *seq, void *unused)
 }
 
 static const struct gen_node cpu_files[] = {
-	{ "kernel_max", .show = show_kernel_max }, { "offline", .text = "\n" },
-	{ "online", .show = show_all_list },	   { "possible", .show = show_all_list },
-	{ "present", .show = show_all_list },	   {},
+	{ "kernel_max", .show = show_kernel_max }, /* the highest number, not a count */
+	{ "offline", .text = "\n" },
+	{ "online", .show = show_all_list },
+	{ "possible", .show = show_all_list },
+	{ "present", .show = show_all_list },
+	{},
 };
 
 static int show_cpu_link(struct seq_file *seq, void *cpu)

@@ -32,8 +32,7 @@ void walk_end(struct walk *walk);
 
 /* Stops in the directory of the last component. */
 int walk_to_parent(struct walk *walk);
-/* After walk_to_parent(): what the last component names, or an error pointer. The caller puts it.
- */
+/* After walk_to_parent(): a reference to what the last component names, or an error pointer. */
 struct dentry *walk_find(struct walk *walk);
 /* Goes all the way. A last component that is a link is followed if @follow or a slash says so. */
 int walk_to_end(struct walk *walk, bool follow);

@@ -50,7 +50,7 @@ SYSCALL(mbind, unsigned long start, unsigned long len, int mode, const unsigned 
 		return -EINVAL;
 	if ((flags & MPOL_MF_MOVE_ALL) && !is_root())
 		return -EPERM;
-	return check_policy(mode, nmask, maxnode) ?: is_mapped(start, len) ? 0 : -EFAULT;
+	return check_policy(mode, nmask, maxnode) ?: (is_mapped(start, len) ? 0 : -EFAULT);
 }
 
 SYSCALL(get_mempolicy, int __user *policy, unsigned long __user *nmask, unsigned long maxnode,

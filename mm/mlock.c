@@ -101,8 +101,8 @@ SYSCALL(mlockall, int flags)
 		return -ENOMEM;
 	mm->default_flags = flags & MCL_FUTURE ? lock : 0;
 	if (flags & MCL_CURRENT) {
-		set_lock(mm, 0, USER_END,
-			 lock); /* whole areas: nothing is split, so it cannot fail */
+		/* Whole areas: nothing is split, so it cannot fail. */
+		set_lock(mm, 0, USER_END, lock);
 		if (lock == VM_LOCKED)
 			populate(mm, 0, USER_END);
 	}

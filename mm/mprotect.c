@@ -32,9 +32,9 @@ static int protect_one(struct mm *mm, unsigned long *start, unsigned long end, u
 		if ((area->flags & VM_ACCESS) == rights)
 			return 0;
 		error = check_rights(area, end - from, rights);
-		error = error
-				?: area_set_flags(area, from, end,
-						  (area->flags & ~VM_ACCESS) | rights);
+		if (error)
+			return error;
+		error = area_set_flags(area, from, end, (area->flags & ~VM_ACCESS) | rights);
 		if (error)
 			return error;
 	}

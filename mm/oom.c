@@ -31,8 +31,7 @@ static bool is_dying(const struct task *task)
 	return READ_ONCE(task->exiting) || (READ_ONCE(task->pending.set) & sigmask(SIGKILL));
 }
 
-/* What its end would free. Of the borrowed pages, those of shared memory may; a program's will not.
- */
+/* What its end would free. Borrowed pages count only as far as they may be shared memory. */
 static unsigned long pages_held(const struct mm *mm)
 {
 	return mm_anon_rss(mm) + mm->pgtable.nr_tables +

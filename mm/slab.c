@@ -213,8 +213,8 @@ void *kmalloc_page(const void *address)
 
 static void drain_cpu(void *unused)
 {
-	for (unsigned int class = 0; class < NR_CLASSES; class ++)
-		spill(&classes[class], &stocks[cpu_id()].of[class], 0);
+	for (unsigned int i = 0; i < NR_CLASSES; i++)
+		spill(&classes[i], &stocks[cpu_id()].of[i], 0);
 	page_drain_cpu();
 }
 

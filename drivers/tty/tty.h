@@ -26,8 +26,7 @@ struct tty {
 	struct winsize size;
 	pid_t session, foreground; /* 0 while it is nobody's controlling terminal */
 
-	/* The counters run freely: read <= complete <= typed. Between the last two is the open
-	 * line. */
+	/* Free-running: read <= complete <= typed. The open line lies between the last two. */
 	u16 input[INPUT_SIZE];
 	unsigned int read, complete, typed;
 	bool throttled;	 /* the UART waits for console_resume_input() */

@@ -92,8 +92,7 @@ static int become(struct program *program)
 		return error;
 
 	task_leave_mm();
-	/* Before the new memory is there, or /proc and perf would show it to the old credentials.
-	 */
+	/* Before the new memory comes, or /proc and perf would show it to the old credentials. */
 	exec_reset_process(program->set_uid, program->set_gid);
 	perf_hook_exec(current->cred.euid != old.uid || current->cred.egid != old.gid);
 	mm_install(no_free_ptr(program->mm));

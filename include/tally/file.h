@@ -25,7 +25,10 @@ struct poll_table;
 struct vm_area;
 struct wait_queue;
 
-/* Every operation is optional, and runs in process context with no lock of fs/ held. */
+/*
+ * Every operation is optional, and runs in process context. ->mmap runs under mm->lock, and ->poll
+ * may run under the mutex of epoll or of O_ASYNC; the others run with no lock of fs/ held.
+ */
 struct file_operations {
 	/* What /proc/PID/fd shows after "anon_inode:", such as "[perf_event]". */
 	const char *name;

@@ -34,7 +34,7 @@ enum vm_flags {
 	VM_WRITE = 1 << 1,
 	VM_EXEC = 1 << 2,
 	VM_SHARED = 1 << 3,
-	VM_NEVER_WRITE = 1 << 4, /* shared, from a file not open for writing */
+	VM_NEVER_WRITE = 1 << 4, /* mprotect cannot make it writable */
 	VM_GROWSDOWN = 1 << 5,
 	VM_LOCKED = 1 << 6,
 	VM_NORESERVE = 1 << 7,

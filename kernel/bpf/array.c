@@ -33,7 +33,7 @@ static int array_update(struct bpf_map *map, const void *key, const void *value,
 	return 0;
 }
 
-static int array_delete(struct bpf_map *map, const void *key)
+static int array_remove(struct bpf_map *map, const void *key)
 {
 	return -EINVAL;
 }
@@ -54,7 +54,7 @@ const struct bpf_map_ops bpf_array_ops = {
 	.create = array_create,
 	.find = array_find,
 	.update = array_update,
-	.delete = array_delete,
+	.remove = array_remove,
 	.next_key = bpf_array_next_key,
 };
 
@@ -64,6 +64,6 @@ const struct bpf_map_ops bpf_percpu_array_ops = {
 	.create = array_create,
 	.find = array_find,
 	.update = array_update,
-	.delete = array_delete,
+	.remove = array_remove,
 	.next_key = bpf_array_next_key,
 };

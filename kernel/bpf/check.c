@@ -111,7 +111,7 @@ static unsigned int regs_written(const struct bpf_insn *insn)
 }
 
 /* The second operand is a register or an immediate, and the other field is reserved. */
-static bool has_two_operands(const struct bpf_insn *insn)
+static bool uses_reserved_operand(const struct bpf_insn *insn)
 {
 	return BPF_SRC(insn->code) == BPF_X ? insn->imm : insn->src_reg;
 }
@@ -141,7 +141,7 @@ static int check_arithmetic(struct checker *c, const struct bpf_insn *insn)
 			return refuse(c, -EINVAL, "a byte swap is 16, 32 or 64 bits wide");
 		return insn->src_reg ? refuse(c, -EINVAL, reserved_field) : 0;
 	}
-	if (has_two_operands(insn) || (op == BPF_NEG && insn->imm))
+	if (uses_reserved_operand(insn) || (op == BPF_NEG && insn->imm))
 		return refuse(c, -EINVAL, reserved_field);
 	if (is_imm && (op == BPF_DIV || op == BPF_MOD) && !insn->imm)
 		return refuse(c, -EINVAL, "division by zero");
@@ -179,7 +179,7 @@ static int check_jump(struct checker *c, const struct bpf_insn *insn)
 		 BPF_OP(insn->code) == BPF_EXIT || BPF_OP(insn->code) > BPF_JSLE)
 		return refuse(c, -EINVAL, unknown_opcode);
 	else
-		reserved = has_two_operands(insn);
+		reserved = uses_reserved_operand(insn);
 	return reserved ? refuse(c, -EINVAL, reserved_field) : 0;
 }
 

@@ -82,7 +82,7 @@ static int event_array_update(struct bpf_map *map, const void *key, const void *
 	return 0;
 }
 
-static int event_array_delete(struct bpf_map *map, const void *key)
+static int event_array_remove(struct bpf_map *map, const void *key)
 {
 	struct file *old __free(file_put) = NULL;
 
@@ -100,7 +100,7 @@ static void event_array_close(struct bpf_map *map)
 		array->closed = true;
 	for (u32 index = 0; index < map->info.max_entries; index++)
 		if (READ_ONCE(map->events[index]))
-			event_array_delete(map, &index);
+			event_array_remove(map, &index);
 }
 
 const struct bpf_map_ops bpf_event_array_ops = {
@@ -108,6 +108,6 @@ const struct bpf_map_ops bpf_event_array_ops = {
 	.destroy = event_array_destroy,
 	.close = event_array_close,
 	.update = event_array_update,
-	.delete = event_array_delete,
+	.remove = event_array_remove,
 	.next_key = bpf_array_next_key,
 };

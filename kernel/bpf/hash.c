@@ -122,7 +122,7 @@ static int hash_update(struct bpf_map *map, const void *key, const void *value, 
 	return 0;
 }
 
-static int hash_delete(struct bpf_map *map, const void *key)
+static int hash_remove(struct bpf_map *map, const void *key)
 {
 	struct hash_table *table = map->private;
 	struct hash_entry **link, *entry;
@@ -164,6 +164,6 @@ const struct bpf_map_ops bpf_hash_ops = {
 	.destroy = hash_destroy,
 	.find = hash_find,
 	.update = hash_update,
-	.delete = hash_delete,
+	.remove = hash_remove,
 	.next_key = hash_next_key,
 };

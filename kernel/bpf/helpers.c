@@ -82,7 +82,7 @@ static u64 map_delete_elem(struct bpf_vm *vm, const u64 *args)
 	struct bpf_map *map;
 	const void *key = key_args(vm, args, &map, true);
 
-	return key ? map->ops->delete (map, key) : -EFAULT;
+	return key ? map->ops->remove(map, key) : -EFAULT;
 }
 
 static u64 ktime_get_ns(struct bpf_vm *vm, const u64 *args)

@@ -62,12 +62,12 @@ static u64 atomic_result(s32 operation, u64 old, u64 operand)
 	}
 }
 
-/* Stores @new if the word holds @old. Returns what it held. */
-static u64 compare_and_swap(void *word, u32 size, u64 old, u64 new)
+/* Stores @value if the word holds @old. Returns what it held. */
+static u64 compare_and_swap(void *word, u32 size, u64 old, u64 value)
 {
 	if (size == sizeof(u32))
-		return __sync_val_compare_and_swap((u32 *)word, (u32)old, (u32) new);
-	return __sync_val_compare_and_swap((u64 *)word, old, new);
+		return __sync_val_compare_and_swap((u32 *)word, (u32)old, (u32)value);
+	return __sync_val_compare_and_swap((u64 *)word, old, value);
 }
 
 static bool run_atomic(struct bpf_vm *vm, const struct bpf_insn *insn)

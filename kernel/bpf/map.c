@@ -257,7 +257,7 @@ long bpf_map_delete(const union bpf_attr *attr)
 	u8 key[BPF_MAX_KEY_SIZE];
 	struct bpf_map *map __free(bpf_map_put) = get_map_and_key(attr, key, true);
 
-	return IS_ERR(map) ? PTR_ERR(map) : map->ops->delete (map, key);
+	return IS_ERR(map) ? PTR_ERR(map) : map->ops->remove(map, key);
 }
 
 long bpf_map_next_key(const union bpf_attr *attr)

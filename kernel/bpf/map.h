@@ -38,7 +38,7 @@ struct bpf_map_ops {
 	long (*find)(struct bpf_map *map, const void *key);
 	/* Sets the key's value; in a row, this CPU's. */
 	int (*update)(struct bpf_map *map, const void *key, const void *value, u64 flags);
-	int (*delete)(struct bpf_map *map, const void *key);
+	int (*remove)(struct bpf_map *map, const void *key);
 	/* Gives the first key if @key is NULL or not in the map. */
 	int (*next_key)(struct bpf_map *map, const void *key, void *next);
 };

@@ -75,9 +75,8 @@ static u32 fill_record(char *record, const struct tracepoint *tracepoint, const 
 		if (field->kind == TRACE_COMM) {
 			memcpy(to, (const char *)value, TASK_COMM_LEN - 1);
 		} else if (field->kind == TRACE_STRING) {
-			u32 length = strscpy(record + size, (const char *)value,
-					     MAX_RECORD_SIZE - size) +
-				     1;
+			const char *text = (const char *)value;
+			u32 length = strscpy(record + size, text, MAX_RECORD_SIZE - size) + 1;
 
 			*(u32 *)to = length << 16 | size;
 			size += length;

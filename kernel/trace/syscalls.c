@@ -26,8 +26,8 @@ struct syscall_record {
 static struct trace_field raw_enter_fields[] = {
 	{ "long", "id", TRACE_SIGNED, .size = sizeof(long) },
 	{ "unsigned long", "args", TRACE_ARRAY, .size = MAX_ARGUMENTS * sizeof(long),
-	  .shown =
-		  "REC->args[0], REC->args[1], REC->args[2], REC->args[3], REC->args[4], REC->args[5]" },
+	  .shown = "REC->args[0], REC->args[1], REC->args[2], "
+		   "REC->args[3], REC->args[4], REC->args[5]" },
 	{},
 };
 

@@ -124,8 +124,7 @@ void program_start(const struct job *job, struct program *program)
 		regions_allow();
 	if (job->ring)
 		sampler_attach(program->pid, job->ring);
-	/* Its input stays open here too, so its exit costs the same whether or not that has ended.
-	 */
+	/* Its input stays open here too, so its exit costs the same whether or not that ended. */
 	close(streams[STDOUT_FILENO]);
 	close(streams[STDERR_FILENO]);
 	close(why[1]);

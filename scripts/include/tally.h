@@ -10,8 +10,8 @@
  * takes a name that is not a literal. Regions nest, in any thread or process, but not across a
  * signal handler or a fork. What the marks themselves execute is charged to no region.
  *
- * This header is all there is to link. Outside `tally stat` and without a PMU the marks do
- * nothing, and for other machines than arm64 Linux they compile to nothing.
+ * There is nothing to link. Outside `tally stat`, and without a PMU, the marks do nothing. For
+ * other machines than arm64 Linux they compile to nothing.
  */
 #pragma once
 

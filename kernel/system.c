@@ -95,8 +95,7 @@ SYSCALL(getrandom, char __user *ubuf, size_t len, unsigned int flags)
 	return done;
 }
 
-/* C libraries try these two in every program, and do without. That is not worth a line in the log.
- */
+/* C libraries try these two in every program, and do without. That is not worth logging. */
 SYSCALL(rseq, void __user *rseq, u32 rseq_len, int flags, u32 sig)
 {
 	return -ENOSYS;

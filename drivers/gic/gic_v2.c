@@ -25,8 +25,7 @@ static void gic_v2_init(fdt_node_t node, void __iomem *registers)
 
 static void __iomem *gic_v2_init_cpu(void)
 {
-	/* A private interrupt's target is the reader. With one CPU, targets read as 0 and are
-	 * ignored. */
+	/* A private interrupt's target is the reader. With one CPU it reads as 0, and is moot. */
 	target_masks[cpu_id()] = mmio_read32(distributor + GICD_ITARGETSR) ?: 1;
 	gic_reset_irqs(distributor, 0, GIC_FIRST_SPI);
 	mmio_write32(gic_v2_cpu_interface + GICC_PMR, GIC_PRIORITY_MASK);

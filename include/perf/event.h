@@ -22,8 +22,7 @@ struct perf_task;
 /* The host may change these at any time. After user_access it calls perf_apply_user_access(). */
 struct perf_settings {
 	int max_sample_rate; /* 1 or more, each second */
-	int max_cpu_percent; /* that perf's interrupts may take before they are throttled; 0 is all
-			      */
+	int max_cpu_percent; /* that interrupts may take before the throttle; 0 is no limit */
 	int max_stack;
 	int user_access; /* enum perf_user_access */
 };

@@ -66,7 +66,8 @@ void perf_software_event(enum perf_sw_ids id, struct pt_regs *regs, u64 address)
 
 /*
  * Fork; these may sleep. perf_task_fork() gives @child its members before anybody can find it,
- * or returns -ENOMEM. One of the other two follows a success, before the child runs.
+ * or returns -ENOMEM or the error of a PMU's attach(). One of the other two follows a success,
+ * before the child runs.
  */
 int perf_task_fork(struct perf_task *child, bool is_thread);
 void perf_task_fork_abort(struct perf_task *child);

@@ -164,14 +164,13 @@ struct pmu {
 	void (*stop)(struct perf_member *member);
 	void (*read)(struct perf_member *member);
 
-	/* Optional, in the same context: every timer interrupt of the core, while the member runs.
-	 */
+	/* Optional for either kind, in the same context: each timer interrupt, while it runs. */
 	void (*tick)(struct perf_member *member, struct pt_regs *regs);
 
 	/*
-	 * With @cpus, in the same context: the same three for a set of counters, which start and
-	 * stop at one instant. members[n] is that of counter n. unload() forgets their overflows.
-	 * Such a PMU may have a read() too, as a short cut.
+	 * With @cpus, in the same context: start(), stop() and read() for a set of counters, which
+	 * start and stop at one instant. members[n] is that of counter n. unload() forgets their
+	 * overflows. Such a PMU may have a read() too, as a short cut.
 	 */
 	void (*load)(struct perf_member *const *members, u32 counters);
 	void (*unload)(struct perf_member *const *members, u32 counters);
@@ -180,7 +179,7 @@ struct pmu {
 	/* Optional: opens the counters to user space for reading, or closes them. */
 	void (*allow_user)(bool allow);
 
-	/* Optional, for the host, which the core does not call: commands of its own. */
+	/* Optional: commands of the PMU's own. Only the host calls it. */
 	long (*ioctl)(struct perf_event *event, unsigned int command, unsigned long argument);
 
 	struct pmu *next;

@@ -10,7 +10,7 @@ typedef void irq_handler_t(struct pt_regs *regs);
 
 /*
  * Attaches @handler to entry @index of the node's "interrupts". Returns the interrupt's number,
- * or -ENOENT. It stays masked until irq_enable(), which a per-CPU one needs on each CPU.
+ * -ENOENT or -EBUSY. It stays masked until irq_enable(), which a per-CPU one needs on each CPU.
  */
 int irq_request(fdt_node_t node, unsigned int index, irq_handler_t *handler, const char *name);
 void irq_enable(unsigned int irq);

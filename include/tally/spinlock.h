@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /*
  * Spinlocks. A lock that an interrupt handler takes is always taken with interrupts masked.
- * Nothing sleeps, touches user memory or calls another CPU while it holds one.
+ * Nothing sleeps, pages in user memory or calls another CPU while it holds one.
  */
 #pragma once
 

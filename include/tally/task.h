@@ -2,7 +2,8 @@
 /*
  * Tasks and processes. A task is one thread; a process is what its threads share.
  *
- * Lifetime: a task holds a reference to itself until it is reaped, and one to its process.
+ * Lifetime: the id table holds a reference to a task until it is reaped. The task holds one to
+ *           itself until its last switch, and one to its process.
  * Locking:  tasks_lock covers the id table, the process tree and all signal state. It is taken
  *           with interrupts masked.
  */

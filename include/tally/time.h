@@ -48,7 +48,7 @@ static inline struct timeval ns_to_timeval(u64 ns)
 				 .tv_usec = ns % NSEC_PER_SEC / NSEC_PER_USEC };
 }
 
-/* 0, -EINVAL or -EFAULT. A time too large for 64 bits becomes KTIME_NEVER. */
+/* 0, -EINVAL or -EFAULT. A time too large for 63 bits becomes KTIME_NEVER. */
 int timespec_to_ns(const struct timespec *time, u64 *ns);
 int timeval_to_ns(const struct timeval *time, u64 *ns);
 int get_user_timespec(const struct timespec __user *from, u64 *ns);
@@ -59,8 +59,7 @@ struct timer {
 	struct list node;
 	u64 deadline;
 	struct timer_queue *queue; /* where it last waited */
-	/* Runs in the timer interrupt of the CPU that started it. @regs is what that interrupted.
-	 */
+	/* Runs in the timer interrupt of the CPU that started it, which interrupted @regs. */
 	void (*expire)(struct timer *timer, struct pt_regs *regs);
 };
 

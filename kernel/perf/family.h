@@ -7,8 +7,7 @@
 /* Contexts whose inheritable members are of the same events, in the same states. */
 struct perf_clan {
 	struct perf_list contexts; /* the first is its head */
-	struct perf_slot
-		clocks[]; /* one for each CPU; their ->running adds up to the contexts' times */
+	struct perf_slot clocks[]; /* by CPU; their ->running adds up to the contexts' times */
 };
 
 /* Where a read of a family adds up. */

@@ -75,7 +75,6 @@ int perf_output_create(struct perf_event *event, const struct perf_event_attr *a
 /* Under the mutex. */
 int perf_output_prepare_redirect(struct perf_event *event, struct perf_event *target);
 void perf_output_redirect(struct perf_event *event, const struct perf_event *target);
-void perf_output_hang_up(struct perf_output *output);
 void perf_output_close(struct perf_output *output);
 
 #define PERF_DEFAULT_CLOCK (-1)
@@ -94,9 +93,12 @@ PERF_INLINE u64 perf_lost_records(const struct perf_event *event)
 	return output ? perf_load(output->lost) : 0;
 }
 
-/* ---- notify.c: interrupts are masked ---- */
+/* ---- notify.c ---- */
 
+/* Interrupts are masked. */
 void perf_notify(struct perf_output *output, u32 pending);
+/* Under the mutex. */
+void perf_output_hang_up(struct perf_output *output);
 
 /* ---- page.c: for the owner of the context ---- */
 

@@ -14,7 +14,7 @@
 #define WINDOWS_PER_SECOND 250
 #define WINDOW_NS	   (PERF_NSEC_PER_SEC / WINDOWS_PER_SECOND)
 
-/* So many interrupts in a row that left the CPU little time: see interrupt.c. */
+/* So many recent interrupts that left the CPU little time: see interrupt.c. */
 #define STARVED_LIMIT 32
 
 /* Moves the period a quarter of the way to the one that would have hit the frequency. */

@@ -157,6 +157,5 @@ PERF_INLINE void perf_put_few_bytes(struct perf_writer *writer, const char *byte
 		perf_put(writer, perf_padded_word(bytes, size % sizeof(u64)));
 }
 
-/* Passes over @size bytes, whole words, and fills what it can from user memory. Returns how many.
- */
+/* Passes over @size bytes, whole words. Returns how many it could fill from user memory. */
 size_t perf_put_user(struct perf_writer *writer, u64 address, size_t size);

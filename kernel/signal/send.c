@@ -82,8 +82,8 @@ static int dequeue_from(struct pending_signals *pending, sigset_t wanted, struct
 
 	if (!ready)
 		return 0;
-	signo = __builtin_ctzll(ready & faults ?: ready) +
-		1; /* a fault's frame must show where it was */
+	/* A fault goes first, since its frame must show where it was. */
+	signo = __builtin_ctzll(ready & faults ?: ready) + 1;
 	entry = first_entry(pending, signo);
 	if (!entry) {
 		pending->set &= ~sigmask(signo);

@@ -16,8 +16,7 @@
 struct queued_signal {
 	struct list node;
 	struct siginfo info;
-	/* For an entry that is part of a timer: it has left the queue. NULL for an allocated one.
-	 */
+	/* Tells a timer that its entry has left the queue. NULL in an allocated entry. */
 	void (*dequeued)(struct queued_signal *entry);
 };
 

@@ -19,7 +19,7 @@
 #define ITIMER_ID(which) (-1 - (which))
 
 struct process_timer {
-	struct list node; /* in process->timers, by id; empty once it is being deleted */
+	struct list node; /* in process->timers */
 	int id;
 	struct process *process;
 	struct task *thread; /* held; NULL to signal the process */

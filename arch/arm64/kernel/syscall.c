@@ -37,8 +37,8 @@ static long syscall_unimplemented(void)
 void syscall_from_frame(struct pt_regs *regs)
 {
 	u64 *x = regs->regs;
-	unsigned int entry =
-		min((unsigned int)x[8], SYSCALL_TABLE_SIZE - 1U); /* which is unimplemented */
+	/* The last entry is unimplemented, and stands for all beyond it. */
+	unsigned int entry = min((unsigned int)x[8], SYSCALL_TABLE_SIZE - 1U);
 
 	regs->syscall = x[8];
 	regs->orig_x0 = x[0];

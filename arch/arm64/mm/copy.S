@@ -3,8 +3,8 @@
  * Copies of pages and of user memory.
  *
  * A user copy moves blocks of 256 bytes with LDP and STP, which are privileged: it checks the range
- * first and lifts PAN only meanwhile. The rest goes by unprivileged words, in one piece for each bit
- * of the size. A piece that faults is done again by words and then bytes, so that the count of
+ * first and lifts PAN only meanwhile. The rest goes by unprivileged words, in one piece for each
+ * bit of the size. A piece that faults is done again by words and then bytes, so that the count of
  * bytes left undone is exact.
  */
 #include <asm/memory.h>
@@ -84,7 +84,7 @@
 	advance	\size
 	.endm
 
-/* x0 = to, x1 = from, x2 = size. @pointer is whichever of x0 and x1 is the user's; x14 is its end. */
+/* x0 = to, x1 = from, x2 = size. @pointer is the user's one of x0 and x1; x14 is its end. */
 	.macro	copy_user pointer, pair, from, load, load_byte, to, store, store_byte
 	add	x14, \pointer, x2
 	tst	x2, #~255

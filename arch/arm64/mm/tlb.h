@@ -36,9 +36,8 @@ static inline void flush_tlb_range(const struct pgtable *table, unsigned long st
 {
 	dsb(ishst); /* or a walk may bring the old entry back */
 	if (end - start <= TLB_FLUSH_ALL_PAGES * PAGE_SIZE)
-		for (; start < end; start += PAGE_SIZE)
-			tlbi(vae1is,
-			     tlbi_operand(table, start)); /* global entries match any ASID */
+		for (; start < end; start += PAGE_SIZE) /* global entries match any ASID */
+			tlbi(vae1is, tlbi_operand(table, start));
 	else if (is_kernel_table(table))
 		asm volatile("tlbi vmalle1is" : : : "memory");
 	else

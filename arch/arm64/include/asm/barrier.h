@@ -10,5 +10,5 @@
 #define smp_rmb() dmb(ishld)
 #define smp_wmb() dmb(ishst)
 
-/* For the body of every spin loop. Under icount it is also what lets the other CPUs run. */
+/* For the body of a spin loop. Under icount it is also what lets the other CPUs run. */
 #define cpu_relax() __asm__ volatile("yield" : : : "memory")

@@ -204,8 +204,8 @@ static int operate_and_wake(const struct pair *pair)
 	} while (found != old);
 
 	const s32 was = old;
-	const bool holds[] = { was == against, was != against,
-			       was<against, was <= against, was> against, was >= against };
+	const bool holds[] = { (was == against), (was != against), (was < against),
+			       (was <= against), (was > against),  (was >= against) };
 
 	return wake_locked(&pair->first, max(pair->first_limit, 1), FUTEX_BITSET_MATCH_ANY) +
 	       (holds[comparison] ? wake_locked(&pair->second, max(pair->second_limit, 1),
@@ -250,6 +250,7 @@ SYSCALL(futex, u32 __user *uaddr, int op, u32 val, const struct timespec __user 
 			     .argument = val3 };
 	bool shared = !(op & FUTEX_PRIVATE_FLAG);
 	int (*operation)(const struct pair *);
+	int error;
 
 	switch (op & ~FUTEX_PRIVATE_FLAG) {
 	case FUTEX_WAIT:
@@ -273,7 +274,8 @@ SYSCALL(futex, u32 __user *uaddr, int op, u32 val, const struct timespec __user 
 	default:
 		return -ENOSYS;
 	}
-	return find_futex(uaddr, shared, &pair.first) ?: find_futex(uaddr2, shared, &pair.second) ?: with_both_locked(&pair, operation);
+	error = find_futex(uaddr, shared, &pair.first) ?: find_futex(uaddr2, shared, &pair.second);
+	return error ?: with_both_locked(&pair, operation);
 }
 
 SYSCALL(set_robust_list, struct robust_list_head __user *head, size_t len)

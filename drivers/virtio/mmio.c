@@ -84,9 +84,8 @@ bool virtio_find(struct virtio_device *device, u32 type, u32 features)
 		if (!fdt_reg(device->node, 0, &range))
 			continue;
 		device->registers = ioremap(range);
-		if (device->registers && get(device, MAGIC_VALUE) == MAGIC &&
-		    get(device, VERSION) == 2 && get(device, DEVICE_ID) == type &&
-		    negotiate(device, features))
+		if (get(device, MAGIC_VALUE) == MAGIC && get(device, VERSION) == 2 &&
+		    get(device, DEVICE_ID) == type && negotiate(device, features))
 			return true;
 	}
 	return false;

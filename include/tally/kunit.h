@@ -21,9 +21,9 @@ struct kunit_suite {
 	unsigned long nr_cases;
 };
 
-#define KUNIT_CASE(function)        \
-	{                           \
-#function, function \
+#define KUNIT_CASE(function)                         \
+	{                                            \
+		.name = #function, .run = (function) \
 	}
 #define KUNIT_SUITE(suite, ...)                                           \
 	static const struct kunit_case suite##_cases[] = { __VA_ARGS__ }; \

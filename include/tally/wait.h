@@ -38,26 +38,28 @@ static inline void wake_up(struct wait_queue *queue)
 		wake_up_waiters(queue);
 }
 
-#define WAIT_EVENT(queue, condition, state, deadline)                           \
-	({                                                                      \
-		struct waiter this_waiter = { .task = current };                \
-		bool in_time = true;                                            \
-		int wait_result;                                                \
-                                                                                \
-		wait_add(queue, &this_waiter);                                  \
-		for (;;) {                                                      \
-			prepare_to_sleep(state);                                \
-			wait_result = (condition)		 ? 0            \
-				      : signal_ends_sleep(state) ? -ERESTARTSYS \
-				      : !in_time		 ? -ETIMEDOUT   \
-								 : 1;                           \
-			if (wait_result <= 0)                                   \
-				break;                                          \
-			in_time = schedule_until(deadline);                     \
-		}                                                               \
-		finish_sleep();                                                 \
-		wait_remove(queue, &this_waiter);                               \
-		wait_result;                                                    \
+#define WAIT_EVENT(queue, condition, state, deadline)                   \
+	({                                                              \
+		struct waiter this_waiter = { .task = current };        \
+		bool in_time = true;                                    \
+		int wait_result;                                        \
+                                                                        \
+		wait_add(queue, &this_waiter);                          \
+		for (;;) {                                              \
+			prepare_to_sleep(state);                        \
+			if (condition)                                  \
+				wait_result = 0;                        \
+			else if (signal_ends_sleep(state))              \
+				wait_result = -ERESTARTSYS;             \
+			else                                            \
+				wait_result = in_time ? 1 : -ETIMEDOUT; \
+			if (wait_result <= 0)                           \
+				break;                                  \
+			in_time = schedule_until(deadline);             \
+		}                                                       \
+		finish_sleep();                                         \
+		wait_remove(queue, &this_waiter);                       \
+		wait_result;                                            \
 	})
 
 /* Sleep until @condition, which must not sleep. They give 0, -ERESTARTSYS or -ETIMEDOUT. */

@@ -111,7 +111,7 @@ static void pool_members(struct perf_context *context, void *clan)
 	perf_context_reshape(context);
 }
 
-int perf_clan_found(struct perf_context *context)
+int perf_clan_ensure(struct perf_context *context)
 {
 	size_t size = perf_nr_cpus * sizeof(struct perf_slot);
 	struct perf_clan *clan;
@@ -166,7 +166,7 @@ void perf_clan_seek(struct perf_context *context)
 			return;
 		}
 	}
-	(void)perf_clan_found(context); /* without memory it stays lone, which only costs time */
+	(void)perf_clan_ensure(context); /* without memory it stays lone, which only costs time */
 }
 
 PERF_APART void perf_clan_leave(struct perf_context *context)

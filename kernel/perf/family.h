@@ -22,8 +22,8 @@ struct perf_totals {
 void perf_family_read(struct perf_totals *totals);
 void perf_family_reset(struct perf_event *head, bool group);
 
-/* Makes sure that @context is in a clan. */
-int perf_clan_found(struct perf_context *context);
+/* Puts @context into a new clan, unless it is in one. 0 or -ENOMEM. */
+int perf_clan_ensure(struct perf_context *context);
 /* Puts a lone context into the clan of those like it, or into a new one. */
 void perf_clan_seek(struct perf_context *context);
 /* @context is new and empty, and is about to be given clones of the clan's members. */

@@ -92,7 +92,7 @@ int perf_task_fork(struct perf_task *child, bool is_thread)
 	if (parent->nr_inheritable == left_behind)
 		return 0;
 
-	if (!left_behind && perf_clan_found(parent))
+	if (!left_behind && perf_clan_ensure(parent))
 		return -ENOMEM;
 	context = perf_context_alloc(child);
 	if (!context)

@@ -107,7 +107,9 @@ static int get_res(enum id_set set, u32 __user *real, u32 __user *effective, u32
 {
 	struct ids ids = get_ids(set);
 
-	return put_user(ids.real, real) ?: put_user(ids.effective, effective) ?: put_user(ids.saved, saved);
+	if (put_user(ids.real, real) || put_user(ids.effective, effective))
+		return -EFAULT;
+	return put_user(ids.saved, saved);
 }
 
 SYSCALL(getuid, void)

@@ -61,11 +61,12 @@ void exec_reset_process(uid_t set_uid, gid_t set_gid)
 	current->resume.call = NULL;
 
 	guard(spinlock_irqsave)(&tasks_lock);
-	for (struct sigaction *action = process->actions; action < process->actions + NSIG;
-	     action++)
-		*action =
-			(struct sigaction){ .sa_handler = action->sa_handler == SIG_IGN ? SIG_IGN
-											: SIG_DFL };
+	for (int i = 0; i < NSIG; i++) {
+		bool ignored = process->actions[i].sa_handler == SIG_IGN;
+
+		process->actions[i] =
+			(struct sigaction){ .sa_handler = ignored ? SIG_IGN : SIG_DFL };
+	}
 	process->exit_signal = SIGCHLD;
 	process->has_execed = true;
 

@@ -26,7 +26,7 @@ void limits_init(struct process *first)
 	limits[RLIMIT_NICE] = limits[RLIMIT_RTPRIO] = (struct rlimit){ 0, 0 };
 }
 
-static int swap_limit(pid_t pid, unsigned int resource, const struct rlimit *new,
+static int swap_limit(pid_t pid, unsigned int resource, const struct rlimit *asked,
 		      struct rlimit *old)
 {
 	guard(spinlock_irqsave)(&tasks_lock);
@@ -38,29 +38,29 @@ static int swap_limit(pid_t pid, unsigned int resource, const struct rlimit *new
 	if (task != current && !is_root() &&
 	    !cred_is_only(&task->cred, current->cred.uid, current->cred.gid))
 		return -EPERM;
-	if (resource >= RLIM_NLIMITS || (new &&new->rlim_cur > new->rlim_max))
+	if (resource >= RLIM_NLIMITS || (asked && asked->rlim_cur > asked->rlim_max))
 		return -EINVAL;
 
 	limit = &task->process->rlimits[resource];
 	*old = *limit;
-	if (!new)
+	if (!asked)
 		return 0;
-	if ((new->rlim_max > old->rlim_max && !is_root()) ||
-	    (resource == RLIMIT_NOFILE && new->rlim_max > NR_OPEN))
+	if ((asked->rlim_max > old->rlim_max && !is_root()) ||
+	    (resource == RLIMIT_NOFILE && asked->rlim_max > NR_OPEN))
 		return -EPERM;
-	*limit = *new;
+	*limit = *asked;
 	return 0;
 }
 
-static long prlimit(pid_t pid, unsigned int resource, const struct rlimit __user *user_new,
+static long prlimit(pid_t pid, unsigned int resource, const struct rlimit __user *user_asked,
 		    struct rlimit __user *user_old)
 {
-	struct rlimit new, old;
+	struct rlimit asked, old;
 	int error;
 
-	if (user_new && copy_from_user(&new, user_new, sizeof(new)))
+	if (user_asked && copy_from_user(&asked, user_asked, sizeof(asked)))
 		return -EFAULT;
-	error = swap_limit(pid, resource, user_new ? &new : NULL, &old);
+	error = swap_limit(pid, resource, user_asked ? &asked : NULL, &old);
 	if (error || !user_old)
 		return error;
 	return copy_to_user(user_old, &old, sizeof(old));

@@ -150,11 +150,10 @@ static __always_inline void finish_switch(struct task *prev)
 	struct run_queue *queue = &run_queues[cpu_id()];
 	unsigned int state = prev->state;
 
-	if (unlikely(state == TASK_RUNNING && !prev->runnable)) {
+	if (unlikely(state == TASK_RUNNING && !prev->runnable))
 		move_task(queue, prev, choose_cpu(prev));
-	} else {
+	else
 		spin_unlock(&queue->lock);
-	}
 	local_irq_enable();
 
 	if (unlikely(state == TASK_DEAD)) {

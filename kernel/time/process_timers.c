@@ -345,11 +345,14 @@ SYSCALL(timer_settime, int timer_id, int flags, const struct itimerspec __user *
 	struct itimerspec __user *old_setting)
 {
 	struct setting new;
+	int error;
 
 	if (!new_setting)
 		return -EINVAL;
-	return get_user_timespec(&new_setting->it_interval, &new.interval) ?: get_user_timespec(&new_setting->it_value, &new.value) ?:
-	       swap_posix_setting(timer_id, &new, flags & TIMER_ABSTIME, old_setting);
+	error = get_user_timespec(&new_setting->it_interval, &new.interval);
+	if (!error)
+		error = get_user_timespec(&new_setting->it_value, &new.value);
+	return error ?: swap_posix_setting(timer_id, &new, flags & TIMER_ABSTIME, old_setting);
 }
 
 SYSCALL(timer_gettime, int timer_id, struct itimerspec __user *setting)
@@ -391,10 +394,10 @@ static int swap_itimer_setting(int which, const struct setting *new, struct itim
 		return -EINVAL;
 
 	scoped_guard(spinlock_irqsave, &tasks_lock) {
-		struct process_timer *timer = find_timer(ITIMER_ID(which))
-						      ?: new ? add_itimer(which)
-							     : NULL;
+		struct process_timer *timer = find_timer(ITIMER_ID(which));
 
+		if (new && !timer)
+			timer = add_itimer(which);
 		if (new && !timer)
 			return -ENOMEM;
 		was = get_setting(timer);
@@ -414,8 +417,10 @@ SYSCALL(setitimer, int which, const struct itimerval __user *value, struct itime
 
 	if (value && copy_from_user(&asked, value, sizeof(asked)))
 		return -EFAULT;
-	return timeval_to_ns(&asked.it_interval, &new.interval) ?: timeval_to_ns(&asked.it_value, &new.value) ?:
-	       swap_itimer_setting(which, &new, ovalue);
+	if (timeval_to_ns(&asked.it_interval, &new.interval) ||
+	    timeval_to_ns(&asked.it_value, &new.value))
+		return -EINVAL;
+	return swap_itimer_setting(which, &new, ovalue);
 }
 
 SYSCALL(getitimer, int which, struct itimerval __user *value)

@@ -3,14 +3,13 @@
  * Instruction and data aborts. One that paging in cannot cure is a signal for a process. In the
  * kernel it is an error return, if the exception table lists the instruction, and else a bug.
  */
-#include <asm/regs.h>
+#include <asm/entry.h>
 #include <tally/mm.h>
 #include <tally/printk.h>
 #include <tally/signal.h>
 #include <tally/uaccess.h>
 
 #define ESR_STATUS	    GENMASK(5, 0)
-#define ESR_WRITE	    BIT(6)
 #define ESR_CACHE_OPERATION BIT(8)
 
 /* Translation, access flag and permission faults, each at four levels. */

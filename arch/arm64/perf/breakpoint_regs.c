@@ -31,7 +31,6 @@
 #define CONTROL_ACCESSES GENMASK(4, 3) /* the same two bits as HW_BREAKPOINT_R and _W */
 #define CONTROL_BYTES	 GENMASK(12, 5)
 
-#define ESR_WRITE   BIT(6)
 #define ADDRESS_TAG GENMASK(63, 56)
 
 struct debug_slot {

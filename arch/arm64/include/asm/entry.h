@@ -21,6 +21,7 @@ void syscall_from_frame(struct pt_regs *regs);
 void prepare_return_to_user(struct pt_regs *regs);
 void handle_user_exception(struct pt_regs *regs, unsigned long esr, unsigned long far);
 void handle_kernel_exception(struct pt_regs *regs, unsigned long esr, unsigned long far);
+void handle_abort(struct pt_regs *regs, unsigned long esr, unsigned long far);
 void __noreturn handle_stack_overflow(struct pt_regs *regs);
 void __noreturn handle_unexpected_exception(struct pt_regs *regs, unsigned long esr);
 

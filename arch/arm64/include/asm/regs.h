@@ -63,7 +63,4 @@ static __always_inline void __noreturn trap_to_die(const char *why)
 	__builtin_unreachable();
 }
 
-/* What the exception entry calls, with every exception masked. */
-void handle_abort(struct pt_regs *regs, unsigned long esr, unsigned long far);
-
 #endif

@@ -32,6 +32,8 @@
 #define EC_WATCHPOINT_EL0	 0x34
 #define EC_BRK			 0x3c
 
+#define ESR_WRITE (1UL << 6) /* of a data abort or a watchpoint */
+
 #ifndef __ASSEMBLER__
 #include <tally/compiler.h>
 

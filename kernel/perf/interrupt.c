@@ -98,6 +98,23 @@ static void tick_context(struct perf_cpu *cpu, struct perf_context *context, str
 	perf_context_set_timer(cpu, context);
 }
 
+/*
+ * Thousands of members can make the timer's interrupt outlast even a throttle. So tasks get at
+ * least as long as it took, by the shorter of the last two: one alone may have been held up.
+ */
+static void leave_time_for_tasks(struct perf_cpu *cpu)
+{
+	u64 now = perf_host_clock();
+	u64 took = now - cpu->interrupted_at;
+	u64 earliest = now + perf_min(took, cpu->timer_took);
+
+	cpu->timer_took = took;
+	if (cpu->deadline < earliest) {
+		cpu->deadline = PERF_NEVER;
+		set_timer(cpu, earliest);
+	}
+}
+
 void perf_timer_interrupt(struct pt_regs *regs)
 {
 	struct perf_cpu *cpu = perf_this_cpu();
@@ -108,4 +125,5 @@ void perf_timer_interrupt(struct pt_regs *regs)
 	if (cpu->task_context)
 		tick_context(cpu, cpu->task_context, regs);
 	end_interrupt(cpu);
+	leave_time_for_tasks(cpu);
 }

@@ -3,6 +3,7 @@
 #include "harness/perf.h"
 
 #include <sched.h>
+#include <sys/resource.h>
 
 #define BUG_A "QEMU's event counters do not interrupt on time"
 
@@ -351,6 +352,18 @@ TEST(period_1_cannot_stall_the_machine, .on = ICOUNT | SMP,
 		OK(close(ring->fd));
 		ring_unmap(ring);
 	}
+}
+
+TEST(thousands_of_clocks_at_period_1_cannot_stall_the_machine, .on = SMP,
+     .tally_only = "Linux may hang")
+{
+	int last = -1;
+
+	OK(setrlimit(RLIMIT_NOFILE, &(struct rlimit){ 4096, 4096 }));
+	for (int i = 0; i < 4000; i++)
+		last = open_self(SOFTWARE(CPU_CLOCK, .sample_period = 1, .exclude_kernel = 1));
+	spin(10000000);
+	CHECK_GT(read_count(last), 0);
 }
 
 TEST(an_event_that_overflows_once_per_occurrence_is_never_throttled)

@@ -172,8 +172,7 @@ void irq_init(void)
 	if (node == FDT_NONE)
 		boot_fail("device tree: no interrupt controller (GICv2 or GICv3)");
 	if (!fdt_cell(node, "#interrupt-cells", 0, &cells_per_irq) || cells_per_irq < 3)
-		boot_fail(
-			"device tree: the interrupt controller needs #interrupt-cells of 3 or more");
+		boot_fail("device tree: the interrupt controller has too few #interrupt-cells");
 
 	distributor = gic_map(node, 0, NULL);
 	gic->init(node, distributor);

@@ -92,7 +92,7 @@ struct task {
 	u32 rank_rate; /* how fast running raises @rank, against NICE_0_RATE */
 	u64 runtime;
 	u64 user_ticks, system_ticks; /* these split @runtime for getrusage(2) */
-	unsigned long voluntary_switches, forced_switches, nr_migrations;
+	unsigned long voluntary_switches, forced_switches;
 
 	/* Under tasks_lock. */
 	struct list thread_node; /* in process->threads until it exits */

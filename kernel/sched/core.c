@@ -105,7 +105,6 @@ static struct run_queue *change_queue(struct run_queue *from, struct task *task,
 
 	trace_sched_migrate_task(task, cpu);
 	perf_hook_migrate(task);
-	task->nr_migrations++;
 	if (!is_realtime(task))
 		task->rank += READ_ONCE(to->floor) - from->floor;
 	store_release(&task->cpu, cpu); /* with lock_queue_of() */

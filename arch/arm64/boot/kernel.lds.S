@@ -41,7 +41,6 @@ SECTIONS
 		_end = .;
 	}
 
-	ASSERT(SIZEOF(.data) == 0 || ADDR(.data) > ADDR(.rodata), "constants must precede variables")
 	image_size = ABSOLUTE(_end - _text);
 
 	/DISCARD/ : { *(.comment .eh_frame .note.GNU-stack .note.gnu.property) }

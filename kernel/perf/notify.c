@@ -51,16 +51,18 @@ static void send_signals(struct perf_event *event, u32 pending)
 		perf_host_signal(event, !count && (pending & PERF_PENDING_LAST));
 }
 
+/* What its own wake-ups add waits for the next call, so that this one ends whatever they trace. */
 void perf_run_deferred(void)
 {
 	struct perf_cpu *cpu = perf_this_cpu();
-	struct perf_output *output;
+	struct perf_output *output, *next = cpu->pending;
 
-	while ((output = cpu->pending)) {
+	cpu->pending = NULL;
+	while ((output = next)) {
 		struct perf_ring *ring = perf_load_acquire(output->ring);
 		u32 pending;
 
-		cpu->pending = output->next_pending;
+		next = output->next_pending;
 		pending = __atomic_exchange_n(&output->pending, 0, __ATOMIC_ACQ_REL);
 		if (ring && (pending & (PERF_PENDING_WAKEUP | PERF_PENDING_LAST)))
 			wake_users(ring);

@@ -380,3 +380,22 @@ TEST(signals_about_samples_do_not_cause_samples_without_end, .tally_only = "Linu
 		CHECK_IN(read_count(fd), 1, 10);
 	}
 }
+
+/* A close makes every CPU send the signals that it owes, by another way than usual. */
+TEST(signals_that_a_close_flushes_do_not_cause_samples_without_end, .on = SMP,
+     .tally_only = "Linux may hang")
+{
+	int fd = open_cpu(TRACEPOINT("signal/signal_generate", .sample_period = 1), 1);
+
+	block_signal(SIGIO);
+	block_signal(SIGUSR1);
+	OK(fcntl(fd, F_SETOWN, getpid()));
+	OK(fcntl(fd, F_SETFL, O_ASYNC));
+	CHILD(pin_to_cpu(1); for (;;) raise(SIGUSR1));
+	pin_to_cpu(0);
+	while (!read_count(fd))
+		sleep_ns(MSEC);
+	for (int i = 0; i < 100; i++)
+		OK(close(open_self(FAULT_SAMPLES(0))));
+	CHECK_GT(read_count(fd), 1);
+}

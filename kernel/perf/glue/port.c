@@ -8,7 +8,6 @@
 #include <tally/fs.h>
 #include <tally/mm.h>
 #include <tally/printk.h>
-#include <tally/trace.h>
 #include <uapi/mman.h>
 
 struct mutex perf_mutex;
@@ -36,9 +35,7 @@ static void run_deferred(struct deferred_work *work)
 		current->perf_notes.migrated = false;
 		perf_software_event(PERF_COUNT_SW_CPU_MIGRATIONS, NULL, 0);
 	}
-	trace_hide_signals(true); /* or a SIGIO for a traced signal would be traced in turn */
 	perf_run_deferred();
-	trace_hide_signals(false);
 }
 
 void perf_defer_work(void)

@@ -10,6 +10,7 @@
 #include <tally/page.h>
 #include <tally/slab.h>
 #include <tally/smp.h>
+#include <tally/trace.h>
 #include <tally/uaccess.h>
 #include <tally/wait.h>
 
@@ -155,9 +156,14 @@ PERF_HOST_API void perf_host_defer(void)
 	perf_defer_work();
 }
 
+/* A traced SIGIO could be a sample that sends the next. A waiter, such as an epoll, may send one.
+ */
 PERF_HOST_API void perf_host_wake(struct perf_event *event)
 {
+	guard(irqsave)();
+	trace_hide_signals(true);
 	wake_up(&perf_file_of(event)->readers);
+	trace_hide_signals(false);
 }
 
 PERF_HOST_API bool perf_host_wants_signals(struct perf_event *event)
@@ -167,7 +173,9 @@ PERF_HOST_API bool perf_host_wants_signals(struct perf_event *event)
 
 PERF_HOST_API void perf_host_signal(struct perf_event *event, bool last)
 {
+	trace_hide_signals(true);
 	file_send_sigio(perf_file_of(event)->file, last ? POLL_HUP : POLL_IN);
+	trace_hide_signals(false);
 }
 
 PERF_HOST_API void perf_host_trap(u32 type, u64 data, u64 address)

@@ -156,8 +156,7 @@ PERF_HOST_API void perf_host_defer(void)
 	perf_defer_work();
 }
 
-/* A traced SIGIO could be a sample that sends the next. A waiter, such as an epoll, may send one.
- */
+/* A waiter, such as an epoll, may send SIGIO. Traced, that could be a sample that sends more. */
 PERF_HOST_API void perf_host_wake(struct perf_event *event)
 {
 	guard(irqsave)();

@@ -41,8 +41,13 @@ static inline bool is_vmalloc(const void *address)
 
 void poison_block(void *block, size_t capacity);
 void check_poison(const void *block, size_t capacity);
-void guard_object(void *object, size_t size, size_t capacity);
-void check_guard(const void *object, size_t capacity);
+void guard_object(void *object, size_t size, size_t capacity, u8 site);
+/* Returns the object's site. */
+u8 check_guard(const void *object, size_t capacity);
+
+/* Count a block for the code at @caller, and take it off again. */
+u8 site_get(const void *caller);
+void site_put(u8 number);
 
 /* CONFIG_FAIL_ALLOCATION. */
 bool fail_nth_is_due(void);

@@ -142,7 +142,7 @@ static __noinline void spill(struct free_list *stock, unsigned long keep)
 		free_list_push(&pool.recycled, free_list_pop(stock));
 }
 
-void *page_alloc(void)
+static __always_inline void *take_page(void)
 {
 	struct free_list *stock = &stocks[cpu_id()].pages;
 	void *page;
@@ -151,15 +151,22 @@ void *page_alloc(void)
 	if (allocation_must_fail() || (unlikely(!stock->count) && !refill(stock)))
 		return NULL;
 	page = free_list_pop(stock);
-	if (IS_ENABLED(CONFIG_DEBUG_MEMORY))
-		check_poison(page, PAGE_SIZE);
 	*page_info(page) = (struct page_info){ .refs = 1 };
+	if (IS_ENABLED(CONFIG_DEBUG_MEMORY)) {
+		check_poison(page, PAGE_SIZE);
+		page_info(page)->site = site_get(__builtin_return_address(0));
+	}
 	return page;
+}
+
+void *page_alloc(void)
+{
+	return take_page();
 }
 
 void *page_zalloc(void)
 {
-	void *page = page_alloc();
+	void *page = take_page();
 
 	if (page)
 		clear_page(page);
@@ -172,6 +179,7 @@ static void recycle(void *page)
 
 	if (IS_ENABLED(CONFIG_DEBUG_MEMORY)) {
 		page_info(page)->refs = 0;
+		site_put(page_info(page)->site);
 		poison_block(page, PAGE_SIZE);
 	}
 	guard(irqsave)();

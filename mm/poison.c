@@ -3,7 +3,7 @@
  * Patterns that expose the misuse of memory. None of them is a valid pointer.
  *
  *	free:    | free-list link | 6b 6b 6b ...                      |
- *	in use:  | a5 a5 ... (the caller's) | bb bb ... | size asked |
+ *	in use:  | a5 a5 ... (the caller's) | bb bb ... | trailer    |
  */
 #include "alloc.h"
 
@@ -13,6 +13,16 @@
 #define FREE_WORD     0x6b6b6b6b6b6b6b6bUL
 #define UNINITIALISED 0xa5
 #define GUARD	      0xbb
+
+struct trailer {
+	u32 size; /* that was asked for */
+	u32 site;
+};
+
+static struct trailer *trailer_of(const void *object, size_t capacity)
+{
+	return (struct trailer *)((char *)object + capacity) - 1;
+}
 
 void poison_block(void *block, size_t capacity)
 {
@@ -29,24 +39,24 @@ void check_poison(const void *block, size_t capacity)
 			      i * sizeof(*words), capacity, block);
 }
 
-void guard_object(void *object, size_t size, size_t capacity)
+void guard_object(void *object, size_t size, size_t capacity, u8 site)
 {
-	size_t *recorded = (size_t *)((char *)object + capacity) - 1;
-
 	memset(object, UNINITIALISED, size);
 	memset((char *)object + size, GUARD, capacity - size);
-	*recorded = size;
+	*trailer_of(object, capacity) = (struct trailer){ size, site };
 }
 
-void check_guard(const void *object, size_t capacity)
+u8 check_guard(const void *object, size_t capacity)
 {
-	const size_t *recorded = (const size_t *)((const char *)object + capacity) - 1;
+	const struct trailer *trailer = trailer_of(object, capacity);
 
-	if (*recorded == FREE_WORD)
+	if (trailer->size == (u32)FREE_WORD)
 		panic("double free of %p", object);
-	if (*recorded > capacity - GUARD_BYTES)
+	if (trailer->size > capacity - GUARD_BYTES)
 		panic("write past the end of %p", object);
-	for (const u8 *byte = (const u8 *)object + *recorded; byte < (const u8 *)recorded; byte++)
+	for (const u8 *byte = (const u8 *)object + trailer->size; byte < (const u8 *)trailer;
+	     byte++)
 		if (*byte != GUARD)
-			panic("write past the end of the %zu bytes at %p", *recorded, object);
+			panic("write past the end of the %u bytes at %p", trailer->size, object);
+	return trailer->site;
 }

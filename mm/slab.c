@@ -174,7 +174,8 @@ void *kmalloc(size_t size)
 	object = take_object(class);
 	if (IS_ENABLED(CONFIG_DEBUG_MEMORY) && object) {
 		check_poison(object, classes[class].size);
-		guard_object(object, size, classes[class].size);
+		guard_object(object, size, classes[class].size,
+			     site_get(__builtin_return_address(0)));
 	}
 	return object;
 }
@@ -200,7 +201,7 @@ void kfree(const void *memory)
 	if (IS_ENABLED(CONFIG_DEBUG_MEMORY)) {
 		if (class >= NR_CLASSES)
 			panic("kfree: %p is in no slab", object);
-		check_guard(object, classes[class].size);
+		site_put(check_guard(object, classes[class].size));
 		poison_block(object, classes[class].size);
 	}
 	return_object(class, object);

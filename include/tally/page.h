@@ -28,6 +28,7 @@ struct page_info {
 	refcount_t refs;
 	u16 nr_entries;	   /* of a page table: how many are in use */
 	bool icache_clean; /* of a file's page: not written since it was last made executable */
+	u8 site;	   /* with CONFIG_DEBUG_MEMORY: who allocated it */
 };
 
 /* Indexed by physical page number. Only the part that covers RAM exists. */

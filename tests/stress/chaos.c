@@ -264,5 +264,5 @@ int main(int argc, char **argv)
 		       score->of[action - __start_actions].succeeded,
 		       score->of[action - __start_actions].made);
 	printf("%ld calls\n", score->calls);
-	return !ledger_is_back_to(before);
+	return !ledger_is_back_to(&before);
 }

@@ -155,7 +155,7 @@ static void exhaust(const struct way *way)
 	printf("%s: %s\n", way->name,
 	       WIFSIGNALED(status) ? sigabbrev_np(WTERMSIG(status))
 				   : strerrorname_np(WEXITSTATUS(status)));
-	if (!ledger_is_back_to(before))
+	if (!ledger_is_back_to(&before))
 		errx(1, "%s leaks", way->name);
 }
 

@@ -221,7 +221,7 @@ static void fail_each(const struct call *call)
 		struct ledger before = ledger_now();
 
 		refused += attempt_in_child(call, ++nth) == REFUSED;
-		if (!ledger_is_back_to(before))
+		if (!ledger_is_back_to(&before))
 			errx(1, "%s: allocation %d leaks", call->name, nth);
 	} while (failure_has_happened());
 	printf("%s: %d allocations, %d refused\n", call->name, nth - 1, refused);

@@ -21,12 +21,25 @@ void write_setting(const char *path, const char *text)
 	close(fd);
 }
 
+static void read_sites(struct ledger *ledger)
+{
+	int fd = open("/proc/alloc_sites", O_RDONLY);
+	ssize_t size;
+
+	if (fd < 0)
+		return;
+	size = read(fd, ledger->sites, sizeof(ledger->sites));
+	if (size <= 0 || size == sizeof(ledger->sites))
+		errx(1, "cannot read all of /proc/alloc_sites");
+	close(fd);
+}
+
 /* Whatever the reading itself takes, it takes every time. */
 struct ledger ledger_now(void)
 {
 	static char text[4096];
 	int fd = open("/proc/slabinfo", O_RDONLY);
-	struct ledger ledger = { 0, 0 };
+	struct ledger ledger = { 0 };
 	struct sysinfo info;
 
 	memset(text, 0, sizeof(text));
@@ -36,6 +49,7 @@ struct ledger ledger_now(void)
 	if (pread(fd, text, sizeof(text) - 1, 0) <= 0 || sysinfo(&info))
 		err(1, "/proc/slabinfo");
 	close(fd);
+	read_sites(&ledger);
 
 	ledger.pages = (long)((info.totalram - info.freeram) * info.mem_unit) / getpagesize();
 	for (char *line = text; (line = strstr(line, "kmalloc-"));) {
@@ -61,17 +75,39 @@ void ledger_init(void)
 	ledger_now();
 }
 
-bool ledger_is_back_to(struct ledger before)
+/* @name ends at its first space. */
+static long count_at_site(const struct ledger *ledger, const char *name)
+{
+	size_t length = strcspn(name, " ") + 1;
+
+	for (const char *line = ledger->sites; *line; line = strchr(line, '\n') + 1)
+		if (!strncmp(line, name, length))
+			return strtol(line + length, NULL, 10);
+	return 0;
+}
+
+static void print_grown_sites(const struct ledger *before, const struct ledger *after)
+{
+	for (const char *line = after->sites; *line; line = strchr(line, '\n') + 1) {
+		long more = count_at_site(after, line) - count_at_site(before, line);
+
+		if (more > 0)
+			printf("  %ld more from %.*s\n", more, (int)strcspn(line, " "), line);
+	}
+}
+
+bool ledger_is_back_to(const struct ledger *before)
 {
 	struct ledger after;
 
 	for (int attempt = 0; attempt < 50; attempt++) {
 		after = ledger_now();
-		if (after.objects <= before.objects && after.pages <= before.pages)
+		if (after.objects <= before->objects && after.pages <= before->pages)
 			return true;
 		usleep(attempt * 1000);
 	}
-	printf("leaked %ld objects and %ld pages\n", after.objects - before.objects,
-	       after.pages - before.pages);
+	printf("leaked %ld objects and %ld pages\n", after.objects - before->objects,
+	       after.pages - before->pages);
+	print_grown_sites(before, &after);
 	return false;
 }

@@ -108,6 +108,23 @@ TEST(a_mapping_cannot_be_cut_or_grown)
 	CHECK_EQ(samples_from(ring, 5), 5);
 }
 
+TEST(a_mapping_moves_whole_or_not_at_all)
+{
+	struct ring *ring = ring_open(FAULT_SAMPLES(0), 2);
+	char *from = (char *)ring->page;
+	char *to = OK(mmap(NULL, 3 * PAGE, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0));
+
+	for (long pages = 1; pages < 3; pages++)
+		FAILS(mremap(from, 3 * PAGE, pages * PAGE, MREMAP_MAYMOVE | MREMAP_FIXED, to),
+		      EINVAL);
+	ring->page = OK(mremap(from, 3 * PAGE, 3 * PAGE, MREMAP_MAYMOVE | MREMAP_FIXED, to));
+	ring->data = (unsigned char *)to + PAGE;
+	ring_count(ring, PERF_RECORD_SAMPLE);
+	CHECK_EQ(samples_from(ring, 5), 5);
+	ring_unmap(ring);
+	ring_map(ring->fd, FAULT_SAMPLES(0), 8); /* of another size, so the old ring is gone */
+}
+
 TEST(records_wrap_and_the_head_runs_freely)
 {
 	struct ring *ring = ring_open(FAULT_SAMPLES(PERF_SAMPLE_IP), 1);

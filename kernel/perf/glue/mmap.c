@@ -11,6 +11,7 @@
 #include "glue.h"
 
 #include <tally/mm.h>
+#include <tally/printk.h>
 
 struct charge {
 	struct list node;
@@ -105,12 +106,13 @@ static void *ring_page(struct vm_area *area, unsigned long index, bool write)
 	return index && write ? NULL : perf_event_page(area->file->private, index);
 }
 
-/* The ring exists and has this size, so none of this can fail. */
+/* The ring exists, and VM_DONTSPLIT has kept the area at its size, so none of this can fail. */
 static void ring_open(struct vm_area *area)
 {
 	struct charge *charge = area->private;
+	int error = perf_event_map(area->file->private, area_pages(area) - 1, false);
 
-	perf_event_map(area->file->private, area_pages(area) - 1, false);
+	BUG_ON(error);
 	guard(mutex)(&charges_lock);
 	if (charge)
 		charge->nr_areas++;

@@ -118,7 +118,7 @@ void rights_to_user(const struct rights *rights, struct msghdr *msg, int flags)
 
 static void for_each_socket_in(const struct rights *rights, void (*visit)(struct socket *))
 {
-	for (unsigned int i = 0; rights && i < rights->count; i++)
+	for (unsigned int i = 0; i < rights->count; i++)
 		if (rights->files[i]->ops == &socket_ops)
 			visit(rights->files[i]->private);
 }
@@ -135,14 +135,16 @@ static void land(struct socket *socket)
 		list_del(&socket->flight_node);
 }
 
-void rights_enter_flight(struct rights *rights)
+void rights_enter_flight(struct rights *rights, struct socket *receiver)
 {
+	list_add_tail(&rights->node, &receiver->rights);
 	nr_in_flight += rights->count;
 	for_each_socket_in(rights, take_off);
 }
 
 void rights_leave_flight(struct rights *rights)
 {
+	list_del(&rights->node);
 	nr_in_flight -= rights->count;
 	for_each_socket_in(rights, land);
 }
@@ -155,10 +157,10 @@ void rights_discard(struct rights *rights)
 
 static void for_each_queued_socket(const struct socket *holder, void (*visit)(struct socket *))
 {
-	const struct message *message;
+	const struct rights *rights;
 
-	list_for_each(message, &holder->messages, node)
-		for_each_socket_in(message->rights, visit);
+	list_for_each(rights, &holder->rights, node)
+		for_each_socket_in(rights, visit);
 }
 
 static void explain_one_reference(struct socket *socket)
@@ -175,8 +177,9 @@ static void clear_of_suspicion(struct socket *socket)
 	}
 }
 
-static struct socket *find_unreachable(void)
+static void empty_unreachable_sockets(void)
 {
+	struct list unreachable = LIST_INIT(unreachable);
 	struct socket *socket;
 
 	list_for_each(socket, &sockets_in_flight, flight_node)
@@ -186,22 +189,26 @@ static struct socket *find_unreachable(void)
 	list_for_each(socket, &sockets_in_flight, flight_node)
 		if (socket->unexplained)
 			for_each_queued_socket(socket, clear_of_suspicion);
+	list_for_each_safe(socket, &sockets_in_flight, flight_node)
+		if (!socket->unexplained)
+			list_move_tail(&socket->flight_node, &unreachable);
 
-	list_for_each(socket, &sockets_in_flight, flight_node)
-		if (!socket->unexplained && !list_empty(&socket->messages))
-			return socket;
-	return NULL;
+	/* Emptying one queue lands other sockets, which takes them off either list. */
+	while (!list_empty(&unreachable)) {
+		socket = list_first(&unreachable, struct socket, flight_node);
+		list_move_tail(&socket->flight_node, &sockets_in_flight);
+		socket_discard_messages(socket);
+	}
 }
 
 /* Ends the collection if there is nothing. */
 static struct rights *next_to_drop(void)
 {
-	struct socket *unreachable;
 	struct rights *rights;
 
 	guard(spinlock)(&sockets_lock);
-	while (list_empty(&discarded) && (unreachable = find_unreachable()))
-		socket_discard_messages(unreachable);
+	if (list_empty(&discarded))
+		empty_unreachable_sockets();
 	collecting = !list_empty(&discarded);
 	if (!collecting)
 		return NULL;
@@ -217,6 +224,6 @@ void rights_collect(void)
 			return;
 		collecting = true;
 	}
-	for (struct rights *rights; (rights = next_to_drop());)
+	for (struct rights *rights; (rights = next_to_drop()); cond_resched())
 		rights_free(rights);
 }

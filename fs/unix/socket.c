@@ -28,6 +28,7 @@ struct file *socket_alloc(int type, unsigned int flags)
 	socket->creator = (struct ucred){ current->pid, current->cred.euid, current->cred.egid };
 	socket->send_buffer = socket->receive_buffer = DEFAULT_BUFFER;
 	list_init(&socket->messages);
+	list_init(&socket->rights);
 	wait_queue_init(&socket->wait);
 	mutex_init(&socket->read_lock);
 	file->private = no_free_ptr(socket);
@@ -64,7 +65,7 @@ static int try_enqueue(struct socket *socket, struct message **message, struct r
 	if (err)
 		return err;
 	if (*rights)
-		rights_enter_flight(*rights);
+		rights_enter_flight(*rights, socket->peer);
 	(*message)->rights = no_free_ptr(*rights);
 	socket->peer->queued += (*message)->end + MESSAGE_OVERHEAD;
 	list_add_tail(&no_free_ptr(*message)->node, &socket->peer->messages);

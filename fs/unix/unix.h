@@ -20,7 +20,7 @@
 
 /* Open files on their way. It holds a reference to each. */
 struct rights {
-	struct list node; /* while it waits to be dropped */
+	struct list node; /* in its socket's list, or in that of those to be dropped */
 	unsigned int count;
 	struct file *files[];
 };
@@ -47,6 +47,7 @@ struct socket {
 	struct mutex read_lock;
 
 	/* For the collector in rights.c. */
+	struct list rights;	/* those of its messages */
 	unsigned int in_flight; /* references from queues */
 	unsigned int unexplained;
 	struct list flight_node;
@@ -79,7 +80,7 @@ void rights_free(struct rights *rights);
 DEFINE_FREE(rights_free, struct rights *)
 
 /* Under sockets_lock: they enter a queue, leave it for a reader, or leave it unread. */
-void rights_enter_flight(struct rights *rights);
+void rights_enter_flight(struct rights *rights, struct socket *receiver);
 void rights_leave_flight(struct rights *rights);
 void rights_discard(struct rights *rights);
 /* Drops what has been discarded, and the sockets that only keep each other alive. */

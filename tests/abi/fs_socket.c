@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 /* Socket pairs, and descriptors that travel through them. */
 #include "fs.h"
+#include "harness/perf.h"
 
 #include <sys/socket.h>
 
@@ -189,4 +190,31 @@ TEST(a_long_chain_of_sockets_is_freed_without_recursion)
 	CHECK_EQ(events_of(witness[0]), 0);
 	close(held);
 	check_hangs_up(witness[0]);
+}
+
+/* Kernel instructions that it takes to free @count sockets which hold themselves. */
+static long cost_of_freeing(int count)
+{
+	struct pair holder = make_pair(SOCK_STREAM);
+	int witness[2], counter;
+
+	OK(pipe(witness));
+	for (int i = 0; i < count; i++) {
+		struct pair pair = make_pair(SOCK_STREAM);
+
+		OK(send_two(pair.a, pair.b, witness[1]));
+		OK(send_two(holder.a, pair.b, pair.b));
+		close(pair.a);
+		close(pair.b);
+	}
+	close(witness[1]);
+	counter = open_self(HARDWARE(INSTRUCTIONS));
+	close(holder.b);
+	check_hangs_up(witness[0]);
+	return read_count(counter);
+}
+
+TEST(sockets_that_hold_themselves_are_freed_in_linear_time)
+{
+	CHECK_LT(cost_of_freeing(200), 5 * cost_of_freeing(50));
 }

@@ -39,7 +39,7 @@ static int change_mode(struct inode *inode, mode_t mode)
 		return -EOPNOTSUPP;
 	if (!inode_is_mine(inode))
 		return -EPERM;
-	if (!fs_is_root() && !cred_in_group(&current->cred, inode->gid))
+	if (!capable(CAP_FSETID) && !cred_in_group(&current->cred, inode->gid))
 		mode &= ~S_ISGID;
 	inode->mode = (inode->mode & S_IFMT) | (mode & 07777);
 	inode->ctime = (s64)ktime_get_real();
@@ -68,9 +68,9 @@ SYSCALL(fchmod, int fd, mode_t mode)
 
 static bool may_give(const struct inode *inode, uid_t uid, gid_t gid)
 {
-	if (fs_is_root() || (uid == UNCHANGED && gid == UNCHANGED))
+	if (capable(CAP_CHOWN) || (uid == UNCHANGED && gid == UNCHANGED))
 		return true;
-	return inode_is_mine(inode) && (uid == UNCHANGED || uid == inode->uid) &&
+	return current->cred.fsuid == inode->uid && (uid == UNCHANGED || uid == inode->uid) &&
 	       (gid == UNCHANGED || gid == inode->gid || cred_in_group(&current->cred, gid));
 }
 

@@ -149,7 +149,7 @@ SYSCALL(chroot, const char __user *filename)
 	struct path path __path_put = {};
 	int err = path_lookup(AT_FDCWD, filename, 0, &path) ?: may_enter(path);
 
-	if (err || !is_root())
+	if (err || !capable(CAP_SYS_CHROOT))
 		return err ?: -EPERM;
 	return enter(&current->fs->root, path);
 }

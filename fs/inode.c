@@ -96,8 +96,11 @@ int inode_permission(const struct inode *inode, unsigned int may, const struct c
 	mode_t mode = READ_ONCE(inode->mode);
 
 	/* Even root executes only what somebody may execute. */
-	if (cred->fsuid == 0)
+	if (cred_has(cred, CAP_DAC_OVERRIDE))
 		return !(may & MAY_EXEC) || S_ISDIR(mode) || (mode & 0111) ? 0 : -EACCES;
+	if (cred_has(cred, CAP_DAC_READ_SEARCH) &&
+	    (S_ISDIR(mode) ? !(may & MAY_WRITE) : may == MAY_READ))
+		return 0;
 
 	if (cred->fsuid == inode->uid)
 		mode >>= 6;
@@ -108,7 +111,7 @@ int inode_permission(const struct inode *inode, unsigned int may, const struct c
 
 bool inode_is_mine(const struct inode *inode)
 {
-	return fs_is_root() || current->cred.fsuid == inode->uid;
+	return capable(CAP_FOWNER) || current->cred.fsuid == inode->uid;
 }
 
 void inode_modified(struct inode *inode)

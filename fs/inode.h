@@ -154,12 +154,6 @@ static inline struct inode *inode_get(struct inode *inode)
 	return inode;
 }
 
-/* Root, as far as files are concerned. */
-static inline bool fs_is_root(void)
-{
-	return current->cred.fsuid == 0;
-}
-
 /* dentry.c: the dir_ functions need name_lock. */
 
 /* A loose dentry with references of its own to @parent, if any, and @inode; or NULL. */

@@ -156,7 +156,7 @@ SYSCALL(mount, const char __user *dev_name, const char __user *dir_name, const c
 	if ((flags & MS_MGC_MSK) == MS_MGC_VAL)
 		flags &= ~MS_MGC_MSK;
 	err = path_lookup(AT_FDCWD, dir_name, 0, &at);
-	if (err || !is_root())
+	if (err || !capable(CAP_SYS_ADMIN))
 		return err ?: -EPERM;
 	if ((flags & (MS_BIND | MS_REMOUNT)) == MS_BIND)
 		err = dev_name ? path_lookup(AT_FDCWD, dev_name, 0, &from) : -EINVAL;
@@ -196,7 +196,7 @@ SYSCALL(umount2, const char __user *name, int flags)
 	if (flags & ~(MNT_FORCE | MNT_DETACH | UMOUNT_NOFOLLOW))
 		return -EINVAL;
 	err = path_lookup(AT_FDCWD, name, flags & UMOUNT_NOFOLLOW ? AT_SYMLINK_NOFOLLOW : 0, &path);
-	if (err || !is_root())
+	if (err || !capable(CAP_SYS_ADMIN))
 		return err ?: -EPERM;
 
 	guard(mutex)(&name_lock);

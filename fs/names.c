@@ -65,7 +65,7 @@ struct inode *inode_create_in(struct path dir, mode_t mode)
 	inode->gid = parent->gid;
 	if (S_ISDIR(mode))
 		inode->mode |= S_ISGID;
-	else if (!fs_is_root() && !cred_in_group(&current->cred, inode->gid))
+	else if (!capable(CAP_FSETID) && !cred_in_group(&current->cred, inode->gid))
 		inode->mode &= ~S_ISGID;
 	return inode;
 }
@@ -129,7 +129,7 @@ SYSCALL(mknodat, int dfd, const char __user *filename, mode_t mode, unsigned int
 	err = err ?: walk_to_free_name(&walk, false) ?: may_create(walk.at);
 	if (err)
 		return err;
-	if (is_device && !is_root())
+	if (is_device && !capable(CAP_MKNOD))
 		return -EPERM;
 	err = walk_create(&walk, type | (mode & 07777));
 	if (!err && is_device)

@@ -192,6 +192,7 @@ SYSCALL(faccessat2, int dfd, const char __user *filename, int mode, int flags)
 	if (!(flags & AT_EACCESS)) {
 		cred.fsuid = cred.uid;
 		cred.fsgid = cred.gid;
+		cred.caps.effective = cred.uid ? 0 : cred.caps.permitted;
 	}
 	walk.cred = &cred;
 

@@ -226,7 +226,7 @@ long pipe_fcntl(struct file *file, unsigned int cmd, unsigned int arg)
 		return pipe->capacity;
 	if (capacity > GiB)
 		return -EINVAL;
-	if (capacity > PIPE_MAX_SIZE && !is_root())
+	if (capacity > PIPE_MAX_SIZE && !capable(CAP_SYS_RESOURCE))
 		return -EPERM;
 	if (capacity < pipe->used)
 		return -EBUSY;

@@ -130,7 +130,7 @@ static int too_large(void)
 static void contents_change(struct inode *inode)
 {
 	inode_modified(inode);
-	if (unlikely(inode->mode & (S_ISUID | S_ISGID)) && !fs_is_root())
+	if (unlikely(inode->mode & (S_ISUID | S_ISGID)) && !capable(CAP_FSETID))
 		scoped_guard(spinlock, &inode->lock)
 			inode_drop_set_id(inode);
 }

@@ -25,7 +25,7 @@ SYSCALL(sethostname, const char __user *name, unsigned int len)
 {
 	char new[sizeof(names.nodename)] = {};
 
-	if (!is_root())
+	if (!capable(CAP_SYS_ADMIN))
 		return -EPERM;
 	if (len > __NEW_UTS_LEN)
 		return -EINVAL;
@@ -51,7 +51,7 @@ SYSCALL(sysinfo, struct sysinfo __user *info)
 
 SYSCALL(reboot, unsigned int magic1, unsigned int magic2, unsigned int cmd, void __user *arg)
 {
-	if (!is_root())
+	if (!capable(CAP_SYS_BOOT))
 		return -EPERM;
 	if (magic1 != LINUX_REBOOT_MAGIC1 ||
 	    (magic2 != LINUX_REBOOT_MAGIC2 && magic2 != LINUX_REBOOT_MAGIC2A &&

@@ -48,7 +48,7 @@ SYSCALL(mbind, unsigned long start, unsigned long len, int mode, const unsigned 
 	if ((flags & ~(MPOL_MF_STRICT | MPOL_MF_MOVE | MPOL_MF_MOVE_ALL)) ||
 	    !IS_ALIGNED(start, PAGE_SIZE))
 		return -EINVAL;
-	if ((flags & MPOL_MF_MOVE_ALL) && !is_root())
+	if ((flags & MPOL_MF_MOVE_ALL) && !capable(CAP_SYS_NICE))
 		return -EPERM;
 	return check_policy(mode, nmask, maxnode) ?: (is_mapped(start, len) ? 0 : -EFAULT);
 }

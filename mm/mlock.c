@@ -10,12 +10,12 @@
 
 bool may_lock(unsigned long pages)
 {
-	return pages <= rlimit(RLIMIT_MEMLOCK) / PAGE_SIZE || is_root();
+	return pages <= rlimit(RLIMIT_MEMLOCK) / PAGE_SIZE || capable(CAP_IPC_LOCK);
 }
 
 static bool may_lock_at_all(void)
 {
-	return rlimit(RLIMIT_MEMLOCK) || is_root();
+	return rlimit(RLIMIT_MEMLOCK) || capable(CAP_IPC_LOCK);
 }
 
 /* Sets the VM_LOCK_FLAGS of every area in a range to @lock. */

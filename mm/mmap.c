@@ -69,7 +69,7 @@ static long choose_address(const struct mm *mm, unsigned long address, size_t si
 		return -ENOMEM;
 	if (!IS_ALIGNED(address, PAGE_SIZE))
 		return -EINVAL;
-	if (address < MMAP_MIN_ADDR && !is_root())
+	if (address < MMAP_MIN_ADDR && !capable(CAP_SYS_RAWIO))
 		return -EPERM;
 	if ((flags & MAP_FIXED_NOREPLACE) && !range_is_free(mm, address, address + size))
 		return -EEXIST;

@@ -208,7 +208,7 @@ static int set_size(struct tty *tty, const struct winsize __user *arg)
 static int pretend_typed(struct tty *tty, const char __user *arg)
 {
 	char c;
-	int err = is_root() ? get_user(c, arg) : -EPERM;
+	int err = capable(CAP_SYS_ADMIN) ? get_user(c, arg) : -EPERM;
 
 	if (!err)
 		tty_receive(c);

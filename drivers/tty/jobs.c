@@ -61,7 +61,7 @@ int tty_acquire(struct tty *tty, bool steal)
 		return -EPERM;
 	if (tty_is_mine(tty))
 		return 0;
-	if (tty->session && !(steal && is_root()))
+	if (tty->session && !(steal && capable(CAP_SYS_ADMIN)))
 		return -EPERM;
 	tty->session = process->sid;
 	tty->foreground = process->pgid;

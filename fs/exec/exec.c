@@ -51,17 +51,10 @@ static int follow_scripts(struct program *program)
 	return -ELOOP;
 }
 
-/* A tracer could make the program do anything, so only root's leaves it its privilege. */
-static bool may_gain_ids(const struct file *file)
-{
-	return !(file_mount_flags(file) & MS_NOSUID) && !current->no_new_privs &&
-	       (!READ_ONCE(current->ptrace.tracer) || is_root());
-}
-
 static void choose_ids(struct program *program)
 {
 	const mode_t set_gid_bits = S_ISGID | S_IXGRP;
-	bool allowed = may_gain_ids(program->file);
+	bool allowed = !(file_mount_flags(program->file) & MS_NOSUID) && exec_may_gain_privilege();
 	struct stat stat;
 
 	file_stat(program->file, &stat);
@@ -80,10 +73,10 @@ static const char *base_name(const char *path)
 /* The point of no return is the death of the other threads. */
 static int become(struct program *program)
 {
-	const struct cred old = current->cred;
 	unsigned long sp = program->mm->layout.start_stack;
 	pid_t old_tid = current->tid;
 	int error = exec_become_only_thread();
+	bool privileged;
 
 	if (error)
 		return error;
@@ -93,8 +86,8 @@ static int become(struct program *program)
 
 	task_leave_mm();
 	/* Before the new memory comes, or /proc and perf would show it to the old credentials. */
-	exec_reset_process(program->set_uid, program->set_gid);
-	perf_hook_exec(current->cred.euid != old.uid || current->cred.egid != old.gid);
+	privileged = exec_reset_process(program->set_uid, program->set_gid);
+	perf_hook_exec(privileged);
 	mm_install(no_free_ptr(program->mm));
 	files_close_on_exec();
 	task_set_comm(current, base_name(program->path), true);

@@ -8,7 +8,6 @@
 #include <tally/tty.h>
 
 #define DEFAULT_PRIORITY 20
-#define ALL_CAPABILITIES GENMASK(40, 0)
 
 /* Under tasks_lock. The first letter alone goes into stat. */
 static const char *state_of(const struct task *task)
@@ -192,13 +191,14 @@ int proc_show_status(struct seq_file *seq, void *data)
 
 	struct mm *mm __free(mm_put) = task_get_mm(task);
 	unsigned long affinity = task->affinity & online_cpus();
+	const struct capabilities *caps = &task->cred.caps;
 
 	status_identity(seq, task);
 	if (mm)
 		status_memory(seq, mm);
 	status_signals(seq, task);
-	seq_printf(seq, "CapEff:\t%016lx\nNoNewPrivs:\t%d\n",
-		   task->cred.euid ? 0 : ALL_CAPABILITIES, task->no_new_privs);
+	seq_printf(seq, "CapInh:\t%016llx\nCapPrm:\t%016llx\nCapEff:\t%016llx\nNoNewPrivs:\t%d\n",
+		   caps->inheritable, caps->permitted, caps->effective, task->no_new_privs);
 	seq_printf(seq, "Cpus_allowed:\t%lx\nCpus_allowed_list:\t", affinity);
 	seq_cpu_list(seq, affinity);
 	seq_printf(seq, "voluntary_ctxt_switches:\t%lu\nnonvoluntary_ctxt_switches:\t%lu\n",

@@ -38,7 +38,7 @@ static int sysctl_store(const char *text, void *data)
 	s64 value;
 
 	/* Having been root at the open is not enough. */
-	if (!is_root())
+	if (current->cred.euid != 0)
 		return -EPERM;
 	if (parse_int(text, &value) || value < sysctl->min || value > sysctl->max)
 		return -EINVAL;

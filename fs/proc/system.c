@@ -63,7 +63,7 @@ static bool may_see_addresses(void)
 {
 	int level = READ_ONCE(kptr_restrict);
 
-	if (is_root())
+	if (capable(CAP_SYSLOG))
 		return level < 2;
 	return IS_ENABLED(CONFIG_PERF_EVENTS) && level == 0 && READ_ONCE(perf_paranoid) < 2;
 }

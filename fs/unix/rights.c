@@ -77,7 +77,7 @@ struct rights *rights_from_user(const void __user *control, size_t size)
 
 	if (err || !rights->count)
 		return ERR_PTR(err);
-	if (READ_ONCE(nr_in_flight) > rlimit(RLIMIT_NOFILE) && !is_root())
+	if (READ_ONCE(nr_in_flight) > rlimit(RLIMIT_NOFILE) && !capable(CAP_SYS_RESOURCE))
 		return ERR_PTR(-ETOOMANYREFS);
 	return no_free_ptr(rights);
 }

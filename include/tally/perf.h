@@ -60,8 +60,8 @@ struct perf_notes {
 #define perf_hook_fork_abort(child) PERF_HOOK(child, perf_task_fork_abort(&(child)->perf))
 #define perf_hook_fork_done(child)  PERF_HOOK(current, perf_task_fork_done(&(child)->perf))
 
-/* Past exec's point of no return, before the new memory and name. @set_id: it gained an id. */
-#define perf_hook_exec(set_id) (PERF_BUILT_IN ? perf_task_exec(set_id) : (void)0)
+/* Past exec's point of no return, before the new memory and name. */
+#define perf_hook_exec(privileged) (PERF_BUILT_IN ? perf_task_exec(privileged) : (void)0)
 
 /* The caller exits, with no lock held. It has dropped its memory and files, but told nobody. */
 #define perf_hook_exit() (PERF_BUILT_IN ? perf_exit_current() : (void)0)

@@ -235,5 +235,7 @@ void __noreturn process_exit(int status);
  */
 int exec_become_only_thread(void);
 void task_leave_mm(void);
-void exec_reset_process(uid_t set_uid, gid_t set_gid);
+/* Returns whether the new program has a privilege that its starter lacks. */
+bool exec_reset_process(uid_t set_uid, gid_t set_gid);
+bool exec_may_gain_privilege(void);
 void exec_finish(void);

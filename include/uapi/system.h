@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* The machine as a whole: uname(2), sysinfo(2), reboot(2), getrandom(2) and capget(2). */
+/* The machine as a whole: uname(2), sysinfo(2), reboot(2) and getrandom(2). */
 #pragma once
 
 #include <uapi/types.h>
@@ -45,19 +45,3 @@ struct sysinfo {
 #define GRND_NONBLOCK 1
 #define GRND_RANDOM   2
 #define GRND_INSECURE 4
-
-#define _LINUX_CAPABILITY_VERSION_1 0x19980330
-#define _LINUX_CAPABILITY_VERSION_2 0x20071026
-#define _LINUX_CAPABILITY_VERSION_3 0x20080522
-#define CAP_LAST_CAP		    40
-
-struct __user_cap_header_struct {
-	__u32 version;
-	int pid;
-};
-
-struct __user_cap_data_struct {
-	__u32 effective;
-	__u32 permitted;
-	__u32 inheritable;
-};

@@ -153,7 +153,7 @@ long bpf_map_create(const union bpf_attr *attr)
 	if (!ops || attr->map_flags & ~ops->allowed_flags || !attr->key_size || !attr->value_size ||
 	    !attr->max_entries || strnlen(attr->map_name, BPF_OBJ_NAME_LEN) == BPF_OBJ_NAME_LEN)
 		return -EINVAL;
-	if (!is_root())
+	if (!bpf_capable())
 		return -EPERM;
 	if (attr->key_size > BPF_MAX_KEY_SIZE || attr->value_size > BPF_MAX_VALUE_SIZE)
 		return -E2BIG;

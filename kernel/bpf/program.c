@@ -138,7 +138,7 @@ long bpf_program_load(const union bpf_attr *attr)
 {
 	size_t size = attr->insn_cnt * sizeof(struct bpf_insn);
 	struct bpf_program *program __free(bpf_program_put) = NULL;
-	int error = is_root() ? check_attr(attr) : -EPERM;
+	int error = bpf_capable() && perfmon_capable() ? check_attr(attr) : -EPERM;
 	struct bpf_verdict verdict = {};
 	struct file *file;
 

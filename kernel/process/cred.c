@@ -29,6 +29,7 @@ static struct ids get_ids(enum id_set set)
 static int commit_ids(enum id_set set, struct ids ids)
 {
 	struct cred *cred = &current->cred;
+	const struct cred before = *cred;
 	struct ids old = get_ids(set);
 
 	guard(spinlock_irqsave)(&tasks_lock);
@@ -41,6 +42,7 @@ static int commit_ids(enum id_set set, struct ids ids)
 		cred->euid = ids.effective;
 		cred->suid = ids.saved;
 		cred->fsuid = ids.fs;
+		caps_follow_ids(cred, &before);
 	} else {
 		cred->gid = ids.real;
 		cred->egid = ids.effective;
@@ -50,9 +52,17 @@ static int commit_ids(enum id_set set, struct ids ids)
 	return 0;
 }
 
-static bool may_take(u32 id, struct ids old)
+static bool may_take_any(enum id_set set)
 {
-	return id == KEEP || is_root() || id == old.real || id == old.effective || id == old.saved;
+	return capable(set == USERS ? CAP_SETUID : CAP_SETGID);
+}
+
+static bool may_take(enum id_set set, u32 id)
+{
+	struct ids old = get_ids(set);
+
+	return id == KEEP || may_take_any(set) || id == old.real || id == old.effective ||
+	       id == old.saved;
 }
 
 static u32 or_keep(u32 id, u32 old)
@@ -64,7 +74,7 @@ static int set_res(enum id_set set, u32 real, u32 effective, u32 saved)
 {
 	struct ids old = get_ids(set);
 
-	if (!may_take(real, old) || !may_take(effective, old) || !may_take(saved, old))
+	if (!may_take(set, real) || !may_take(set, effective) || !may_take(set, saved))
 		return -EPERM;
 	effective = or_keep(effective, old.effective);
 	return commit_ids(set, (struct ids){ or_keep(real, old.real), effective,
@@ -76,7 +86,7 @@ static int set_re(enum id_set set, u32 real, u32 effective)
 	struct ids old = get_ids(set);
 	bool moves_saved = real != KEEP || (effective != KEEP && effective != old.real);
 
-	if (!is_root() && real != KEEP && real != old.real && real != old.effective)
+	if (!may_take_any(set) && real != KEEP && real != old.real && real != old.effective)
 		return -EPERM;
 	return set_res(set, real, effective,
 		       moves_saved ? or_keep(effective, old.effective) : KEEP);
@@ -88,7 +98,7 @@ static int set_id(enum id_set set, u32 id)
 
 	if (id == KEEP)
 		return -EINVAL;
-	if (is_root())
+	if (may_take_any(set))
 		return set_res(set, id, id, id);
 	return id == old.real || id == old.saved ? set_res(set, KEEP, id, KEEP) : -EPERM;
 }
@@ -98,7 +108,7 @@ static long set_fs(enum id_set set, u32 id)
 {
 	struct ids old = get_ids(set);
 
-	if (id != KEEP && may_take(id, old))
+	if (id != KEEP && may_take(set, id))
 		commit_ids(set, (struct ids){ old.real, old.effective, old.saved, id });
 	return old.fs;
 }
@@ -221,7 +231,7 @@ SYSCALL(setgroups, unsigned int gidsetsize, const gid_t __user *grouplist)
 {
 	struct groups *groups __free(kfree) = NULL;
 
-	if (!is_root())
+	if (!capable(CAP_SETGID))
 		return -EPERM;
 	if (gidsetsize > NGROUPS_MAX)
 		return -EINVAL;
@@ -246,8 +256,9 @@ bool cred_is_only(const struct cred *cred, uid_t uid, gid_t gid)
 
 bool may_inspect_locked(const struct task *task)
 {
-	return task->process == current->process || is_root() ||
+	return task->process == current->process || capable(CAP_SYS_PTRACE) ||
 	       (task->process->dumpable &&
+		!(task->cred.caps.permitted & ~current->cred.caps.permitted) &&
 		cred_is_only(&task->cred, current->cred.uid, current->cred.gid));
 }
 

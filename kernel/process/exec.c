@@ -38,23 +38,36 @@ int exec_become_only_thread(void)
 	return 0;
 }
 
-static void take_new_ids(struct cred *cred, uid_t set_uid, gid_t set_gid)
+/* A tracer, or whoever set no_new_privs, could steer the program. */
+bool exec_may_gain_privilege(void)
 {
-	/* A tracer, or whoever set no_new_privs, could steer the program. */
-	if (!current->no_new_privs && !current->ptrace.tracer) {
-		if (set_uid != (uid_t)-1)
-			cred->euid = set_uid;
-		if (set_gid != (gid_t)-1)
-			cred->egid = set_gid;
-	}
-	cred->suid = cred->fsuid = cred->euid;
-	cred->sgid = cred->fsgid = cred->egid;
+	return !current->no_new_privs &&
+	       (!READ_ONCE(current->ptrace.tracer) || capable(CAP_SYS_PTRACE));
 }
 
-void exec_reset_process(uid_t set_uid, gid_t set_gid)
+/* Returns whether that is a change of privilege. */
+static bool take_new_credentials(struct cred *cred, uid_t set_uid, gid_t set_gid)
+{
+	const struct cred old = *cred;
+	bool may_gain =
+		exec_may_gain_privilege(); /* a tracer may have come since the ids were chosen */
+
+	if (may_gain && set_uid != (uid_t)-1)
+		cred->euid = set_uid;
+	if (may_gain && set_gid != (gid_t)-1)
+		cred->egid = set_gid;
+	cred->suid = cred->fsuid = cred->euid;
+	cred->sgid = cred->fsgid = cred->egid;
+	caps_follow_exec(cred, may_gain);
+	return cred->euid != old.euid || cred->egid != old.egid ||
+	       (cred->caps.permitted & ~old.caps.permitted);
+}
+
+bool exec_reset_process(uid_t set_uid, gid_t set_gid)
 {
 	struct process *process = current->process;
 	struct cred *cred = &current->cred;
+	bool changed;
 
 	timers_delete(TIMERS_POSIX);
 	current->altstack = (struct sigaltstack){ .ss_flags = SS_DISABLE };
@@ -70,10 +83,11 @@ void exec_reset_process(uid_t set_uid, gid_t set_gid)
 	process->exit_signal = SIGCHLD;
 	process->has_execed = true;
 
-	take_new_ids(cred, set_uid, set_gid);
-	process->dumpable = cred->euid == cred->uid && cred->egid == cred->gid;
+	changed = take_new_credentials(cred, set_uid, set_gid);
+	process->dumpable = !changed && cred->euid == cred->uid && cred->egid == cred->gid;
 	if (!process->dumpable)
 		current->parent_death_signal = 0;
+	return !process->dumpable;
 }
 
 void exec_finish(void)

@@ -69,7 +69,8 @@ static bool over_task_limit(void)
 	unsigned long owned = 0;
 	struct process *process;
 
-	if (current->cred.uid == 0 || is_root() || nr_tasks() < rlimit(RLIMIT_NPROC))
+	if (current->cred.uid == 0 || capable(CAP_SYS_RESOURCE) ||
+	    nr_tasks() < rlimit(RLIMIT_NPROC))
 		return false;
 	for_each_process(process) {
 		if (process->leader->cred.uid == current->cred.uid)
@@ -227,6 +228,7 @@ void start_first_task(void (*function)(void))
 
 	if (!task || assign_ids(task))
 		boot_fail("out of memory");
+	task->cred.caps.permitted = task->cred.caps.effective = ALL_CAPABILITIES;
 	init_process = task->process;
 	init_process->dumpable = true;
 	limits_init(init_process);

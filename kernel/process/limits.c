@@ -35,7 +35,7 @@ static int swap_limit(pid_t pid, unsigned int resource, const struct rlimit *ask
 
 	if (!task)
 		return -ESRCH;
-	if (task != current && !is_root() &&
+	if (task != current && !capable(CAP_SYS_RESOURCE) &&
 	    !cred_is_only(&task->cred, current->cred.uid, current->cred.gid))
 		return -EPERM;
 	if (resource >= RLIM_NLIMITS || (asked && asked->rlim_cur > asked->rlim_max))
@@ -45,7 +45,7 @@ static int swap_limit(pid_t pid, unsigned int resource, const struct rlimit *ask
 	*old = *limit;
 	if (!asked)
 		return 0;
-	if ((asked->rlim_max > old->rlim_max && !is_root()) ||
+	if ((asked->rlim_max > old->rlim_max && !capable(CAP_SYS_RESOURCE)) ||
 	    (resource == RLIMIT_NOFILE && asked->rlim_max > NR_OPEN))
 		return -EPERM;
 	*limit = *asked;

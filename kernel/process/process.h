@@ -44,3 +44,7 @@ int ptrace_stop(int signo);
 void ptrace_unlink(struct task *task);
 void ptrace_release(struct task *task);
 void ptrace_exit(int status);
+
+/* The capabilities of @cred follow its new user ids, or its exec. */
+void caps_follow_ids(struct cred *cred, const struct cred *old);
+void caps_follow_exec(struct cred *cred, bool may_gain);

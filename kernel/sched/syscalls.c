@@ -73,7 +73,7 @@ static struct task *get_target(pid_t tid)
 
 static bool may_schedule(const struct task *task)
 {
-	return is_root() || current->cred.euid == task->cred.euid ||
+	return capable(CAP_SYS_NICE) || current->cred.euid == task->cred.euid ||
 	       current->cred.euid == task->cred.uid;
 }
 
@@ -113,7 +113,7 @@ static long set_scheduler(pid_t tid, int flagged_policy, const int __user *param
 	if (max_priority(policy) < 0 || priority < min_priority(policy) ||
 	    priority > max_priority(policy))
 		return -EINVAL;
-	if (!may_schedule(task) || (!is_root() && priority > task->rt_priority &&
+	if (!may_schedule(task) || (!capable(CAP_SYS_NICE) && priority > task->rt_priority &&
 				    (u64)priority > limit_of(task, RLIMIT_RTPRIO)))
 		return -EPERM;
 
@@ -276,7 +276,8 @@ static int set_nice(struct task *task, int nice)
 {
 	if (!may_schedule(task))
 		return -EPERM;
-	if (nice < task->nice && !is_root() && (u64)(20 - nice) > limit_of(task, RLIMIT_NICE))
+	if (nice < task->nice && !capable(CAP_SYS_NICE) &&
+	    (u64)(20 - nice) > limit_of(task, RLIMIT_NICE))
 		return -EACCES;
 	set_priority(task, task->policy, task->rt_priority, nice);
 	return 0;

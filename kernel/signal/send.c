@@ -277,7 +277,7 @@ static bool may_signal(const struct task *task, int signo, const struct sender *
 {
 	const struct cred *its = &task->cred;
 
-	return !sender || sender->euid == 0 || sender->uid == its->uid ||
+	return !sender || sender->may_signal_all || sender->uid == its->uid ||
 	       sender->uid == its->suid || sender->euid == its->uid || sender->euid == its->suid ||
 	       (signo == SIGCONT && sender->sid == task->process->sid);
 }
@@ -326,7 +326,8 @@ int send_by_id(enum id_kind kind, pid_t id, const struct siginfo *info, const st
 int signal_as_user(enum id_kind kind, pid_t id, const struct siginfo *info, uid_t uid, uid_t euid)
 {
 	guard(spinlock_irqsave)(&tasks_lock);
-	return id > 0 ? send_by_id(kind, id, info, &(struct sender){ uid, euid, -1 }) : -ESRCH;
+	return id > 0 ? send_by_id(kind, id, info, &(struct sender){ uid, euid, -1, euid == 0 })
+		      : -ESRCH;
 }
 
 void force_signal(int signo, int code, unsigned long address)

@@ -31,6 +31,7 @@ bool action_ignores(struct process *process, int signo);
 struct sender {
 	uid_t uid, euid;
 	pid_t sid;
+	bool may_signal_all;
 };
 
 #define EVERY_GROUP (-1) /* every process but init and the caller's */

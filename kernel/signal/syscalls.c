@@ -13,7 +13,8 @@
 static int send_from_user(enum id_kind kind, pid_t id, pid_t process_id, const struct siginfo *info)
 {
 	guard(spinlock_irqsave)(&tasks_lock);
-	struct sender self = { current->cred.uid, current->cred.euid, current->process->sid };
+	struct sender self = { current->cred.uid, current->cred.euid, current->process->sid,
+			       capable(CAP_KILL) };
 
 	if ((unsigned int)info->si_signo > NSIG)
 		return -EINVAL;

@@ -155,7 +155,7 @@ SYSCALL(clock_settime, int which_clock, const struct timespec __user *tp)
 
 	if (error)
 		return error;
-	if (!is_root())
+	if (!capable(CAP_SYS_TIME))
 		return -EPERM;
 	if (time < ktime_get() || time == KTIME_NEVER)
 		return -EINVAL;

@@ -125,7 +125,7 @@ static void turn_off(struct tracepoint *tracepoint)
 /* Records tell of other tasks and of the kernel, except those of one task's own calls. */
 static bool may_see_records(const struct tracepoint *tracepoint, const struct perf_request *request)
 {
-	return is_root() || READ_ONCE(perf_paranoid) < 0 ||
+	return perfmon_capable() || READ_ONCE(perf_paranoid) < 0 ||
 	       (tracepoint->in_syscall && request->task);
 }
 

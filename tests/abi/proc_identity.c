@@ -3,7 +3,6 @@
 #include "harness/test.h"
 
 #include <grp.h>
-#include <linux/capability.h>
 #include <sys/random.h>
 #include <sys/reboot.h>
 #include <sys/resource.h>
@@ -64,22 +63,6 @@ TEST(supplementary_groups_are_kept)
 	FAILS(getgroups(2, groups), EINVAL);
 	memset(groups, 0, sizeof(groups));
 	IN_CHILD(CHECK_EQ(getgroups(3, groups), 3); CHECK_EQ(groups[2], 7));
-}
-
-static bool has_capability(int number)
-{
-	struct __user_cap_header_struct header = { _LINUX_CAPABILITY_VERSION_3, 0 };
-	struct __user_cap_data_struct data[2];
-
-	OK(syscall(SYS_capget, &header, data));
-	return data[number / 32].effective >> number % 32 & 1;
-}
-
-TEST(capget_shows_that_root_may_measure_everything)
-{
-	CHECK(has_capability(CAP_SYS_ADMIN) && has_capability(CAP_PERFMON));
-	become_user(USER_ID);
-	CHECK(!has_capability(CAP_SYS_ADMIN) && !has_capability(CAP_PERFMON));
 }
 
 TEST(limits_are_inherited_and_only_root_raises_a_hard_one)

@@ -79,7 +79,7 @@ static struct charge *get_charge(const struct perf_event *event, const struct mm
 	guard(mutex)(&charges_lock);
 	struct charge *charge = find_charge(event);
 
-	if (!charge && !is_root() && READ_ONCE(perf_paranoid) >= 0)
+	if (!charge && !capable(CAP_IPC_LOCK) && READ_ONCE(perf_paranoid) >= 0)
 		charge = new_charge(event, mm, pages);
 	if (charge && !IS_ERR(charge))
 		charge->nr_areas++;

@@ -67,7 +67,7 @@ static int check_paranoia(const struct perf_event_attr *attr, pid_t pid, int cpu
 {
 	int level = READ_ONCE(perf_paranoid);
 
-	if (is_root())
+	if (perfmon_capable())
 		return 0;
 	if (level > PARANOID_OPEN)
 		return perf_refuse(-EACCES, "perf_event_paranoid: only root may open events");
@@ -81,13 +81,19 @@ static int check_paranoia(const struct perf_event_attr *attr, pid_t pid, int cpu
 	return 0;
 }
 
+/* An event that sends SIGTRAP does more than watch. */
+static bool may_watch(struct task *task, const struct perf_event_attr *attr)
+{
+	return (perfmon_capable() && (!attr->sigtrap || capable(CAP_KILL))) || may_inspect(task);
+}
+
 /* The right to another task is checked this late so that a set-uid exec cannot slip past it. */
 static int prepare_file(const struct perf_request *request, struct perf_event *event)
 {
 	struct perf_file *own = perf_file_of(event);
 
 	if (request->task && request->task != &current->perf &&
-	    !may_inspect(task_of(request->task)))
+	    !may_watch(task_of(request->task), request->attr))
 		return perf_refuse(-EACCES, "pid: it is another user's task");
 	own->file = container_of(request, struct open, request)->file;
 	own->opener = current->tid;

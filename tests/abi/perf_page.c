@@ -315,12 +315,19 @@ TEST(without_the_request_a_read_is_sigill)
 		     SIGILL);
 }
 
+static void read_before_and_after_clearing_the_sysctl(void)
+{
+	u32 index = map_page(open_readable(INSTRUCTIONS()))->index;
+
+	read_counter(index);
+	set_sysctl(USER_ACCESS, 0);
+	read_counter(index);
+}
+
 TEST(clearing_the_sysctl_closes_access_at_once)
 {
-	set_sysctl(USER_ACCESS, 1);
-	CHECK_KILLED(CHILD(u32 index = map_page(open_readable(INSTRUCTIONS()))->index;
-			   read_counter(index); set_sysctl(USER_ACCESS, 0); read_counter(index)),
-		     SIGILL);
+	CHECK_KILLED(CHILD(read_before_and_after_clearing_the_sysctl()), SIGILL);
+	CHECK_EQ(get_sysctl(USER_ACCESS), 0); /* so it was not the first read that trapped */
 }
 
 TEST(a_task_without_events_has_no_access_after_one_that_had, .linux_differs = "access stays open")
@@ -366,18 +373,26 @@ TEST(unused_counters_read_as_zero)
 	CHECK_EQ(read_counter(CYCLE_COUNTER_INDEX), 0);
 }
 
-#define CHECK_WRITE_IS_SIGILL(name)                                                              \
-	({                                                                                       \
-		note(name);                                                                      \
-		CHECK_KILLED(CHILD(become_user(USER_ID);                                         \
-				   read_page(map_page(open_self(CYCLES(.config1 = PMU_RDPMC)))); \
-				   MSR(name, 0)),                                                \
-			     SIGILL);                                                            \
+static void read_a_counter_as_a_user(void)
+{
+	page_t page;
+
+	become_user(USER_ID);
+	page = map_page(open_self(CYCLES(.config1 = PMU_RDPMC)));
+	CHECK_NE(page->index, 0);
+	read_page(page);
+}
+
+#define CHECK_WRITE_IS_SIGILL(name)                                                    \
+	({                                                                             \
+		note(name);                                                            \
+		CHECK_KILLED(CHILD(read_a_counter_as_a_user(); MSR(name, 0)), SIGILL); \
 	})
 
 TEST(access_never_lets_a_task_write_a_pmu_register)
 {
 	set_sysctl(USER_ACCESS, 1);
+	IN_CHILD(read_a_counter_as_a_user());
 	CHECK_WRITE_IS_SIGILL("pmevcntr0_el0");
 	CHECK_WRITE_IS_SIGILL("pmccntr_el0");
 	CHECK_WRITE_IS_SIGILL("pmcr_el0");

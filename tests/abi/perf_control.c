@@ -96,14 +96,16 @@ TEST(without_the_group_flag_reset_touches_one_event)
 
 TEST(ids_are_unique_and_not_reused)
 {
-	int first = open_self(SOFTWARE(DUMMY));
+	int first = open_self(SOFTWARE(DUMMY)), copy = OK(dup(first));
 	u64 id = event_id(first);
 
 	CHECK_NE(id, 0);
-	CHECK_EQ(event_id(OK(dup(first))), id);
-	OK(close(first));
+	CHECK_EQ(event_id(copy), id);
 	CHECK_NE(event_id(open_self(SOFTWARE(DUMMY))), id);
 	FAILS(ioctl(first, PERF_EVENT_IOC_ID, BAD_POINTER), EFAULT);
+	OK(close(first));
+	OK(close(copy));
+	CHECK_NE(event_id(open_self(SOFTWARE(DUMMY))), id);
 }
 
 TEST(prctl_reaches_the_events_that_the_caller_opened)

@@ -211,7 +211,7 @@ TEST(another_tasks_count_stays_readable_after_its_exit)
 	gate_open(go);
 	CHECK_EXITS(child, 0);
 	CHECK_IN(read_count(fd), 2000000, 2000000 + SLACK);
-	CHECK_EQ(read_count(fd), read_count(fd));
+	CHECK_EQ(count_spin(fd, 100000), 0);
 }
 
 TEST(a_task_running_on_another_cpu_is_opened_read_and_stopped, .on = SMP)

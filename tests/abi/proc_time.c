@@ -355,27 +355,17 @@ TEST(timers_whose_signal_is_ignored_cannot_flood_the_machine,
 	CHECK_IN(read_count(fd), 1, 6000 * 10);
 }
 
-static void note_alarm(int signo)
-{
-	received = signo;
-}
-
 TEST(an_ignored_timer_signals_again_once_it_is_handled_or_blocked)
 {
-	sigset_t alarms;
-
 	signal(SIGALRM, SIG_IGN);
 	start_timers(1, MSEC);
 	sleep_ns(10 * MSEC);
-	signal(SIGALRM, note_alarm);
-	while (!received)
-		pause();
-	CHECK_EQ(received, SIGALRM);
+	handle_signal(SIGALRM, count_signal, 0);
+	sleep_ns(10 * MSEC);
+	CHECK_GT(received, 0);
 
 	signal(SIGALRM, SIG_IGN);
 	sleep_ns(10 * MSEC);
-	sigemptyset(&alarms);
-	sigaddset(&alarms, SIGALRM);
-	OK(sigprocmask(SIG_BLOCK, &alarms, NULL));
-	CHECK_EQ(sigwaitinfo(&alarms, NULL), SIGALRM);
+	block_signal(SIGALRM);
+	wait_for_signal(SIGALRM);
 }

@@ -161,6 +161,8 @@ TEST(a_filter_can_be_replaced_while_it_runs, .on = SMP, .linux_differs = "EEXIST
 
 	OK(set_filter(fd, "fd == 100"));
 	child = CHILD(for (; !*stop; ++*rounds) close_100_to_109());
+	while (!*rounds)
+		sleep_ns(100 * USEC);
 	for (int i = 0; i < 100; i++)
 		OK(set_filter(fd, i % 2 ? "fd == 100" : "fd > 99 && fd < 101"));
 	*stop = 1;

@@ -292,10 +292,13 @@ TEST(thousand_live_children_are_read_with_one_call_for_each_cpu)
 		on_cpu(i % NR_CPUS);
 		run_task(children[i], 7);
 	}
+	for (int cpu = 0; cpu < NR_CPUS; cpu++)
+		start_on(cpu, children[cpu]);
+
 	calls = host.nr_calls;
 	for (size_t i = 0; i < COUNT_OF(events); i++)
 		assert_values(events[i], 7000, 7000, 7000);
-	assert_true(host.nr_calls - calls <= COUNT_OF(events) * NR_CPUS);
+	assert_in_range(host.nr_calls - calls, 1, COUNT_OF(events) * NR_CPUS);
 }
 
 TEST(ten_thousand_short_lives_are_folded_in_and_freed)

@@ -41,9 +41,12 @@ class Install(Case):
 
     def test_the_manual_page_has_every_option(self):
         page = (TOP / "docs/tally.1").read_text().replace("\\-", "-")
+        documented = set(re.findall(r"--[a-z][\w-]+", page))
         for command in ("run", "stat", "record", "shell", "boot"):
-            for option in re.findall(r"(?<= )--[a-z][\w-]+", self.tally(command, "--help").out):
-                self.assertIn(option, page)
+            unwrapped = self.tally(command, "--help", env={**os.environ, "COLUMNS": "1000"}).out
+            options = set(re.findall(r"(?<= )--[a-z][\w-]+", unwrapped))
+            self.assertTrue(options, command)
+            self.assertEqual(options - documented, set())
 
 
 class SetUp(Case):

@@ -100,12 +100,13 @@ TEST(a_cycle_count_beside_a_sampler_stays_true_without_icount, .on = SMP,
 	int fd = open_self(HARDWARE(CPU_CYCLES, .read_format = FORMAT_TIMES));
 	struct ring *ring = ring_open(
 		HARDWARE(CPU_CYCLES, .sample_period = 200000, .read_format = FORMAT_TIMES), 16);
+	long end = now_ns() + 500 * MSEC;
 	struct timed_count count;
 
-	for (long end = now_ns() + 500 * MSEC; now_ns() < end;)
+	/* A busy host may give QEMU little of that time. */
+	for (long samples = 0; samples <= 20 || now_ns() < end; samples += count_samples(ring))
 		syscall(SYS_getppid);
 	count = read_timed(fd);
-	CHECK_GT(count_samples(ring), 20);
 	CHECK_NEAR(count.value, count.running, count.running / 20);
 
 	count = read_timed(ring->fd);

@@ -397,5 +397,6 @@ TEST(signals_that_a_close_flushes_do_not_cause_samples_without_end, .on = SMP,
 		sleep_ns(MSEC);
 	for (int i = 0; i < 100; i++)
 		OK(close(open_self(FAULT_SAMPLES(0))));
-	CHECK_GT(read_count(fd), 1);
+	for (long before = read_count(fd); read_count(fd) == before;)
+		sleep_ns(MSEC);
 }

@@ -59,7 +59,7 @@ class Record(Case):
     def test_all_cpus_are_recorded(self):
         output = self.guest(
             f"{RECORD} -a -F 500 -e cpu-clock sh -c "
-            "'for mask in 2 8; do taskset $mask timeout 1 static forever & done; wait'\n"
+            "'for mask in 2 8; do for i in $(seq 50); do taskset $mask static; done & done; wait'\n"
             f"{SCRIPT} -F comm,cpu,ip,sym", FOUR_CPUS)
         self.assertEqual(set(re.findall(r"static +\[(\d+)\].* heavy", output)), {"001", "003"})
 

@@ -3,7 +3,6 @@
 #include "harness/perf.h"
 
 #include <linux/hw_breakpoint.h>
-#include <ucontext.h>
 
 #define NR_WATCHPOINTS 4 /* in QEMU */
 #define NR_BREAKPOINTS 6

@@ -3,7 +3,6 @@
 #include "mm.h"
 
 #include <elf.h>
-#include <stddef.h>
 #include <sys/stat.h>
 
 #define BASE 0x10000

@@ -3,7 +3,6 @@
 #include "fs.h"
 
 #include <pthread.h>
-#include <sched.h>
 #include <sys/ioctl.h>
 #include <sys/resource.h>
 

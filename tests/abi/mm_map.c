@@ -2,8 +2,6 @@
 /* mmap, munmap, mprotect and brk on anonymous memory, and their limits. */
 #include "mm.h"
 
-#include <sys/uio.h>
-
 #define RET 0xd65f03c0
 
 TEST(anonymous_memory_starts_zeroed_and_ends_at_its_last_page)

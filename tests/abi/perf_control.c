@@ -4,7 +4,6 @@
 
 #include <poll.h>
 #include <sys/prctl.h>
-#include <sys/socket.h>
 #include <sys/uio.h>
 
 static void set_period(int fd, u64 period)

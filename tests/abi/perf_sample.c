@@ -2,7 +2,6 @@
 /* When samples are taken: periods, frequencies, throttling, and QEMU's two PMU bugs. */
 #include "harness/perf.h"
 
-#include <sched.h>
 #include <sys/resource.h>
 
 #define BUG_A "QEMU's event counters do not interrupt on time"

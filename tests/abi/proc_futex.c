@@ -5,7 +5,6 @@
 #include <limits.h>
 #include <linux/futex.h>
 #include <pthread.h>
-#include <sys/time.h>
 
 static long futex(int *word, int op, int value, const void *timeout, int *word2, int value3)
 {

@@ -2,7 +2,6 @@
 /* The scheduler: preemption, affinity, SCHED_FIFO, and the registers that a switch must keep. */
 #include "harness/test.h"
 
-#include <fcntl.h>
 #include <fenv.h>
 #include <poll.h>
 #include <sched.h>

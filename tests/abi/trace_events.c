@@ -3,7 +3,6 @@
 #include "trace.h"
 
 #include <dirent.h>
-#include <sched.h>
 #include <sys/prctl.h>
 
 #define GETPPID "syscalls/sys_enter_getppid"

@@ -35,13 +35,6 @@ void note(const char *format, ...)
 	va_end(args);
 }
 
-void skip(const char *why)
-{
-	snprintf(outcome->message, sizeof(outcome->message), "%s", why);
-	outcome->skipped = true;
-	_exit(0);
-}
-
 const char *errno_name(int error)
 {
 	return strerrorname_np(error) ?: "an unknown errno";

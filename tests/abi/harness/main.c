@@ -134,8 +134,6 @@ static bool run_and_report(const char *id)
 	if (failure)
 		printf("# %s%s%s\nnot ok - %s\n", outcome->note, *outcome->note ? ": " : "",
 		       failure, id);
-	else if (outcome->skipped)
-		printf("ok - %s # SKIP %s\n", id, outcome->message);
 	else
 		printf("ok - %s\n", id);
 	return !failure;

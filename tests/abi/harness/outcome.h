@@ -16,7 +16,6 @@ struct saved_sysctl {
 struct outcome {
 	pid_t leader;	    /* the case's first process */
 	atomic_bool failed; /* whoever sets it writes the message */
-	bool skipped;
 	char message[768];
 	char note[256];
 	int nr_sysctls;

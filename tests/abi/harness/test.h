@@ -146,7 +146,6 @@ const char *errno_name(int error);
 
 /* Says what the case is doing, such as the row of a table. A failure prints the last note. */
 void note(const char *format, ...) __attribute__((format(printf, 1, 2)));
-_Noreturn void skip(const char *why);
 bool on_linux(void);
 
 /* Conveniences. Each fails the case if the kernel refuses. */

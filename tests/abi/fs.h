@@ -67,8 +67,3 @@ static inline long settled_free_kb(void)
 {
 	return atol(strstr(read_file("/proc/meminfo"), "MemFree:") + strlen("MemFree:"));
 }
-
-static inline void do_nothing(int signal, siginfo_t *info, void *context)
-{
-	(void)signal, (void)info, (void)context;
-}

@@ -76,7 +76,7 @@ static int make_file(void)
 	return fd;
 }
 
-PROGRAM(do_nothing)
+PROGRAM(exit_at_once)
 {
 	return 0;
 }
@@ -138,7 +138,7 @@ TEST(an_event_gets_only_the_records_that_it_asked_for)
 TEST(an_exec_gives_comm_and_then_the_programs_mappings_and_exit_ends_them)
 {
 	struct gate go = gate_new();
-	pid_t child = CHILD(gate_wait(go); exec_program("do_nothing", NULL));
+	pid_t child = CHILD(gate_wait(go); exec_program("exit_at_once", NULL));
 	struct ring *ring = watch(SOFTWARE(DUMMY, .comm = 1, .comm_exec = 1, .mmap = 1,
 					   .disabled = 1, .enable_on_exec = 1),
 				  child);
@@ -256,7 +256,7 @@ TEST(the_stack_and_the_heap_have_names)
 	const struct mmap_record *record;
 	bool stack = false, heap = false;
 
-	IN_CHILD(exec_program("do_nothing", NULL));
+	IN_CHILD(exec_program("exit_at_once", NULL));
 	while ((record = ring_find(ring, PERF_RECORD_MMAP))) {
 		stack |= !strcmp(record->filename, "[stack]");
 		heap |= !strcmp(record->filename, "[heap]");

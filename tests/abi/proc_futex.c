@@ -50,10 +50,6 @@ TEST(futex_timeouts_are_relative_for_wait_and_absolute_for_bitsets)
 	}
 }
 
-static void do_nothing(int signal, siginfo_t *info, void *context)
-{
-}
-
 TEST(a_handler_interrupts_futex_wait)
 {
 	static int word;

@@ -269,10 +269,6 @@ TEST(a_process_is_traced_from_fork_to_exit)
 	CHECK_STR(text(&exits, "comm"), "exe");
 }
 
-static void do_nothing(int signal, siginfo_t *info, void *context)
-{
-}
-
 TEST(a_signal_is_traced_when_sent_and_when_delivered)
 {
 	struct tracer sent = trace_self("signal/signal_generate");

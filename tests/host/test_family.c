@@ -2,8 +2,6 @@
 /* Inheritance: fork, exec and exit, and calls that reach a whole family. */
 #include "support/test.h"
 
-#define INHERITED(...) INSTRUCTIONS(.inherit = 1, __VA_ARGS__)
-
 static struct task *child_of(struct task *parent)
 {
 	struct task *present = switch_to(parent), *child = fork_process();

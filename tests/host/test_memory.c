@@ -5,8 +5,6 @@
  */
 #include "support/test.h"
 
-#define INHERITED(...) INSTRUCTIONS(.inherit = 1, __VA_ARGS__)
-
 static struct perf_event *witness, *ring;
 
 static void set_the_scene(void)

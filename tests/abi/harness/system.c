@@ -89,6 +89,10 @@ void handle_signal(int signal, void (*handler)(int, siginfo_t *, void *), int fl
 	OK(sigaction(signal, &action, NULL));
 }
 
+void do_nothing(int signal, siginfo_t *info, void *context)
+{
+}
+
 void block_signal(int signal)
 {
 	sigset_t set;

@@ -159,6 +159,7 @@ void pin_to_cpu(int cpu);
 void become_user(uid_t id);	  /* for good: all user and group ids */
 void *shared_memory(size_t size); /* zeroed, and shared with later children */
 void handle_signal(int signal, void (*handler)(int, siginfo_t *, void *), int flags);
+void do_nothing(int signal, siginfo_t *info, void *context); /* a handler */
 void block_signal(int signal);
 void wait_until_asleep(pid_t tid);
 long free_memory_kb(void);

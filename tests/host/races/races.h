@@ -7,7 +7,5 @@
 
 #include "../support/test.h"
 
-#define INHERITED(...) INSTRUCTIONS(.inherit = 1, __VA_ARGS__)
-
 /* Lets the other CPUs get ahead, by a little or by a lot. */
 void dawdle(void);

@@ -52,6 +52,7 @@ static inline bool one_in(u64 odds)
 #define HARDWARE(what, ...) ATTR(PERF_TYPE_HARDWARE, PERF_COUNT_HW_##what, __VA_ARGS__)
 #define SOFTWARE(what, ...) ATTR(PERF_TYPE_SOFTWARE, PERF_COUNT_SW_##what, __VA_ARGS__)
 #define INSTRUCTIONS(...)   HARDWARE(INSTRUCTIONS, __VA_ARGS__)
+#define INHERITED(...)	    INSTRUCTIONS(.inherit = 1, __VA_ARGS__)
 #define FAULTS(...)	    SOFTWARE(PAGE_FAULTS, __VA_ARGS__)
 
 /* Every event reads with both times, besides the format that its attributes ask for. */

@@ -88,7 +88,7 @@ PROGRAM(exec_checks_inheritance)
 	CHECK_EQ(signal(SIGUSR1, SIG_DFL), SIG_IGN);
 	CHECK_EQ(signal(SIGUSR2, SIG_DFL), SIG_DFL);
 	CHECK_EQ(gettid(), getpid());
-	CHECK_EQ(status_kb("Threads"), 1);
+	CHECK(strstr(read_file("/proc/self/status"), "Threads:\t1\n"));
 	return 5;
 }
 

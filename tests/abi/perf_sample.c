@@ -4,7 +4,7 @@
 
 #include <sys/resource.h>
 
-#define BUG_A "QEMU's event counters do not interrupt on time"
+#define LATE_OVERFLOWS "QEMU's event counters do not interrupt on time"
 
 struct throttle_record {
 	struct perf_event_header header;
@@ -48,12 +48,12 @@ TEST(cycles_are_sampled_once_in_each_period, .on = ICOUNT | A57)
 	CHECK_IN(read_count(ring->fd), 10050000, 10050000 + SLACK);
 }
 
-TEST(every_sample_of_instructions_arrives, .on = ICOUNT | A57, .linux_differs = BUG_A)
+TEST(every_sample_of_instructions_arrives, .on = ICOUNT | A57, .linux_differs = LATE_OVERFLOWS)
 {
 	CHECK_NEAR(samples_in_spin(INSTRUCTIONS(.sample_period = 100000), 30000000), 300, 2);
 }
 
-TEST(every_sample_of_a_long_counter_arrives, .linux_differs = BUG_A)
+TEST(every_sample_of_a_long_counter_arrives, .linux_differs = LATE_OVERFLOWS)
 {
 	CHECK_NEAR(samples_in_spin(INSTRUCTIONS(.sample_period = 100000, .config1 = PMU_LONG),
 				   30000000),
@@ -80,7 +80,7 @@ TEST(every_sample_arrives_with_all_event_counters_sampling)
 	}
 }
 
-TEST(every_sample_arrives_in_a_group_that_fills_the_pmu, .linux_differs = BUG_A)
+TEST(every_sample_arrives_in_a_group_that_fills_the_pmu, .linux_differs = LATE_OVERFLOWS)
 {
 	struct ring *ring = ring_open(INSTRUCTIONS(.sample_period = 100000, .disabled = 1), 1);
 	int last = -1;
@@ -292,7 +292,7 @@ TEST(frequency_mode_settles_and_its_periods_add_up_to_the_count)
 	CHECK_NEAR(sum, read_count(ring->fd), 7500000);
 }
 
-TEST(frequency_mode_works_on_instructions, .linux_differs = BUG_A)
+TEST(frequency_mode_works_on_instructions, .linux_differs = LATE_OVERFLOWS)
 {
 	CHECK_NEAR(samples_in_spin(INSTRUCTIONS(.freq = 1, .sample_freq = 4000), 100000000), 400,
 		   60);

@@ -115,13 +115,14 @@ struct rival {
 	void (*step)(struct rival *rival);
 	atomic_bool stop;
 	atomic_long steps;
-	int fd;
+	pid_t tid;
 };
 
 static void *run_rival(void *arg)
 {
 	struct rival *rival = arg;
 
+	rival->tid = gettid();
 	for (; !rival->stop; rival->steps++)
 		rival->step(rival);
 	return NULL;
@@ -216,25 +217,19 @@ TEST(a_disable_that_races_with_fork_misses_no_member, .on = SMP,
 	stop_rival(&rival);
 }
 
-static void note_tid_and_make_a_thread(struct rival *rival)
-{
-	rival->fd = gettid();
-	make_a_thread(rival);
-}
-
 TEST(a_close_that_races_with_fork_leaves_no_member_on_the_pmu, .on = SMP)
 {
-	struct rival rival = { .step = note_tid_and_make_a_thread };
+	struct rival rival = { .step = make_a_thread };
 	struct timed_count count;
 	int fd;
 
 	start_rival(&rival);
 	for_each_round(300) {
-		fd = open_task(CYCLES(.inherit = 1, .pinned = 1), rival.fd);
+		fd = open_task(CYCLES(.inherit = 1, .pinned = 1), rival.tid);
 		spin(4 + round * 1000);
 		OK(close(fd));
 	}
-	fd = open_task(CYCLES(.inherit = 1, .read_format = FORMAT_TIMES), rival.fd);
+	fd = open_task(CYCLES(.inherit = 1, .read_format = FORMAT_TIMES), rival.tid);
 	for (long steps = rival.steps; rival.steps < steps + 3;)
 		sched_yield();
 	stop_rival(&rival);
@@ -243,30 +238,29 @@ TEST(a_close_that_races_with_fork_leaves_no_member_on_the_pmu, .on = SMP)
 	CHECK_EQ(count.running, count.enabled);
 }
 
-static void note_tid_and_fault(struct rival *rival)
+static void fault_some_pages(struct rival *rival)
 {
-	rival->fd = gettid();
 	fault_pages(16);
 }
 
 TEST(rings_are_mapped_redirected_and_unmapped_under_a_writer, .on = SMP)
 {
 	struct perf_event_attr *attr = FAULT_SAMPLES(PERF_SAMPLE_TID);
-	struct rival rival = { .step = note_tid_and_fault };
+	struct rival rival = { .step = fault_some_pages };
 	struct sample sample;
 	int writer;
 
 	start_rival(&rival);
-	writer = open_task(attr, rival.fd);
+	writer = open_task(attr, rival.tid);
 	for_each_round(200) {
-		int owner = open_task(SOFTWARE(DUMMY), rival.fd);
+		int owner = open_task(SOFTWARE(DUMMY), rival.tid);
 		struct ring *ring = ring_map(owner, attr, 1);
 
 		OK(ioctl(writer, PERF_EVENT_IOC_SET_OUTPUT, owner));
 		OK(close(owner));
 		while (!ring_sample(ring, &sample))
 			sched_yield();
-		CHECK_EQ(sample.tid, rival.fd);
+		CHECK_EQ(sample.tid, rival.tid);
 		ring_unmap(ring);
 	}
 	stop_rival(&rival);

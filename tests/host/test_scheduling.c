@@ -99,7 +99,7 @@ TEST(cpu_event_gets_the_counters_that_a_task_leaves)
 {
 	struct perf_event *wide;
 
-	join(join(NULL, INSTRUCTIONS(.pinned = 1, .exclusive = 1)), INSTRUCTIONS());
+	join(watch(INSTRUCTIONS(.pinned = 1, .exclusive = 1)), INSTRUCTIONS());
 	wide = open_on(INSTRUCTIONS(), NULL, 0);
 	run(10 * MS);
 	run_task(spawn(), 30);

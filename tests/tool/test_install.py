@@ -61,20 +61,21 @@ class SetUp(Case):
             Path("bin", name.replace("_", "-")).chmod(0o755)
         return {"PATH": str(self.folder / "bin")}
 
-    def setup(self, system, status=0):
+    def run_script(self, system, status=0):
         return self.command(TOP / "scripts/setup", "run", env=system, status=status)
 
     def test_without_apt_set_up_names_what_is_missing(self):
-        complaint = self.setup(self.system(mmdebstrap=""), status=1).err
+        complaint = self.run_script(self.system(mmdebstrap=""), status=1).err
         self.assertRegex(complaint, "no apt.* qemu-system-arm")
         self.assertNotIn("mmdebstrap", complaint)
 
     def test_set_up_says_what_it_installs_and_uses_sudo_when_not_root(self):
         system = self.system(id="echo 1000", apt_get='echo "apt-get $*"', sudo='echo sudo; "$@"',
                              dpkg_query='[ "$4" = mmdebstrap ] || echo installed')
-        self.assertRegex(self.setup(system).out, r"(?s)\Asetup: installing, with sudo: mmdebstrap\n"
-                                                 r".*sudo\napt-get [^\n]*install .* mmdebstrap\n\Z")
+        self.assertRegex(self.run_script(system).out,
+                         r"(?s)\Asetup: installing, with sudo: mmdebstrap\n"
+                         r".*sudo\napt-get [^\n]*install .* mmdebstrap\n\Z")
 
     def test_set_up_is_silent_when_nothing_is_missing(self):
         system = self.system(apt_get="exit 1", dpkg_query="echo installed")
-        self.assertEqual(self.setup(system).out, "")
+        self.assertEqual(self.run_script(system).out, "")

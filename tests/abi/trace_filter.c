@@ -97,7 +97,7 @@ TEST(filters_compare_strings_and_signed_numbers)
 	check_filters(SIGNAL, cases, signal_self_under_three_names);
 }
 
-TEST(a_filter_reads_a_string_of_any_length_in_children)
+TEST(a_filter_reads_a_field_of_variable_length_in_children)
 {
 	int hit = open_self(TRACEPOINT("sched/sched_process_exec", .inherit = 1));
 	int miss = open_self(TRACEPOINT("sched/sched_process_exec", .inherit = 1));

@@ -47,7 +47,7 @@ class Machines(Case):
         for cpus in range(1, 9):
             self.survey("--gic", 3, cpus=cpus)
 
-    def test_one_to_eight_cpus_come_up_on_gicv2(self):
+    def test_one_three_and_eight_cpus_come_up_on_gicv2(self):
         for cpus in (1, 3, 8):
             self.survey("--gic", 2, cpus=cpus)
 

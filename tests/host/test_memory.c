@@ -53,7 +53,7 @@ static int open_on_a_new_task(void)
 	return error;
 }
 
-TEST(open_on_a_task_without_events)
+TEST(open_on_a_task_without_events_fails_cleanly)
 {
 	fail_each_allocation(open_on_a_new_task);
 }
@@ -67,7 +67,7 @@ static int open_into_group_and_ring(void)
 	return try_open(request, &event);
 }
 
-TEST(open_into_a_group_and_a_ring)
+TEST(open_into_a_group_and_a_ring_fails_cleanly)
 {
 	fail_each_allocation(open_into_group_and_ring);
 }
@@ -83,7 +83,7 @@ static int fork_twice(void)
 	return error;
 }
 
-TEST(fork_with_inherited_groups)
+TEST(fork_with_inherited_groups_fails_cleanly)
 {
 	fail_each_allocation(fork_twice);
 }
@@ -96,7 +96,7 @@ static int map_the_witness(void)
 	return error;
 }
 
-TEST(mapping)
+TEST(mapping_fails_cleanly)
 {
 	fail_each_allocation(map_the_witness);
 }
@@ -106,7 +106,7 @@ static int redirect_the_witness(void)
 	return perf_event_set_output(witness, ring);
 }
 
-TEST(redirect)
+TEST(redirect_fails_cleanly)
 {
 	fail_each_allocation(redirect_the_witness);
 }

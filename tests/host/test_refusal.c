@@ -18,7 +18,7 @@ static void check_refusal(struct perf_request request, int error, const char *fi
 #define refuses(error, field, ...) \
 	check_refusal(request_for(INSTRUCTIONS(__VA_ARGS__), NULL), error, field)
 
-TEST(bad_flags)
+TEST(bad_flag_is_refused_by_name)
 {
 	refuses(EINVAL, "reserved", .__reserved_1 = 1);
 	refuses(EINVAL, "read_format", .read_format = PERF_FORMAT_MAX);
@@ -33,7 +33,7 @@ TEST(bad_flags)
 	refuses(EINVAL, "sample_freq", .freq = 1, .sample_freq = 100001);
 }
 
-TEST(bad_sample_fields)
+TEST(bad_sample_field_is_refused_by_name)
 {
 	refuses(EINVAL, "sample_type", .sample_type = PERF_SAMPLE_MAX);
 	refuses(EINVAL, "sample_type", .sample_type = PERF_SAMPLE_AUX);
@@ -51,7 +51,7 @@ TEST(bad_sample_fields)
 		.sample_max_stack = 128);
 }
 
-TEST(bad_targets)
+TEST(bad_target_is_refused_by_name)
 {
 	check_refusal((struct perf_request){ INSTRUCTIONS(), NULL, NR_CPUS }, EINVAL, "cpu");
 	check_refusal((struct perf_request){ INSTRUCTIONS(), NULL, -2 }, EINVAL, "cpu");
@@ -60,7 +60,7 @@ TEST(bad_targets)
 		      "sigtrap");
 }
 
-TEST(bad_groups)
+TEST(sibling_that_does_not_suit_its_leader_is_refused_by_name)
 {
 	struct perf_event *leader = watch(FAULTS()), *sibling = join(leader, FAULTS());
 	struct perf_event *bound = open_on(FAULTS(), this_cpu->current, 1);
@@ -77,7 +77,7 @@ TEST(bad_groups)
 		      "clock");
 }
 
-TEST(group_beyond_its_limits)
+TEST(group_beyond_its_limits_is_e2big)
 {
 	struct perf_event *leader = watch_group(FAULTS(), PERF_MAX_GROUP_SIZE - 1);
 

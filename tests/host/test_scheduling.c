@@ -139,7 +139,7 @@ TEST(pinned_group_without_room_reads_as_end_of_file_until_enabled)
 	check_pinned_without_room(INSTRUCTIONS(.pinned = 1));
 }
 
-TEST(inherited_pinned_group_without_room_does_the_same)
+TEST(inherited_pinned_group_without_room_reads_as_end_of_file_until_enabled)
 {
 	check_pinned_without_room(INSTRUCTIONS(.pinned = 1, .inherit = 1));
 }

@@ -33,7 +33,7 @@ class Run(Case):
         self.streams_are_exact("--cpus", 4)
         self.streams_are_exact("--icount")
 
-    def test_linux_does_the_same(self):
+    def test_streams_are_apart_and_byte_for_byte_on_linux(self):
         self.streams_are_exact("--linux")
 
     def test_streams_into_one_file_keep_their_order(self):

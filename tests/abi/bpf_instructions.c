@@ -69,11 +69,10 @@ static bool expect_taken(u8 op, bool wide, u64 a, u64 b)
 {
 	s64 x = wide ? (s64)a : (s32)a, y = wide ? (s64)b : (s32)b;
 	const bool taken[] = {
-		[BPF_JEQ] = a == b,  [BPF_JNE] = a != b,
-		[BPF_JSET] = a & b,  [BPF_JGT] = a > b,
-		[BPF_JGE] = a >= b,  [BPF_JLT] = a<b, [BPF_JLE] = a <= b, [BPF_JSGT] = x> y,
-		[BPF_JSGE] = x >= y, [BPF_JSLT] = x < y,
-		[BPF_JSLE] = x <= y,
+		[BPF_JEQ] = (a == b), [BPF_JNE] = (a != b),  [BPF_JSET] = (a & b),
+		[BPF_JGT] = (a > b),  [BPF_JGE] = (a >= b),  [BPF_JLT] = (a < b),
+		[BPF_JLE] = (a <= b), [BPF_JSGT] = (x > y),  [BPF_JSGE] = (x >= y),
+		[BPF_JSLT] = (x < y), [BPF_JSLE] = (x <= y),
 	};
 
 	return taken[op];

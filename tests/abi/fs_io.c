@@ -82,15 +82,23 @@ TEST(a_file_can_be_written_from_its_own_mapping)
 	CHECK_STR(map, "echoecho");
 }
 
+static void append_and_write(int shared)
+{
+	int log = OK(open("log", O_WRONLY | O_CREAT | O_APPEND, 0644));
+
+	for (int i = 0; i < 500; i++) {
+		write_text(log, "12345");
+		write_text(shared, "123");
+	}
+}
+
 TEST(writers_that_share_a_position_lose_nothing, .on = SMP)
 {
 	int shared = make_file("shared", "");
 	pid_t children[4];
 
 	for (int i = 0; i < 4; i++)
-		children[i] = CHILD(int log = OK(open("log", O_WRONLY | O_CREAT | O_APPEND, 0644));
-				    for (int n = 0; n < 500; n++) write_text(log, "12345"),
-				    write_text(shared, "123"));
+		children[i] = CHILD(append_and_write(shared));
 	for (int i = 0; i < 4; i++)
 		CHECK_EXITS(children[i], 0);
 	CHECK_EQ(stat_of("log").st_size, 4 * 500 * 5);

@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* Threads that change the same few names and descriptors at random. The kernel must lose nothing.
- */
+/* Threads change the same few names and descriptors at random. The kernel must lose nothing. */
 #include "fs.h"
 
 #include <pthread.h>

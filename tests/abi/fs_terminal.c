@@ -25,6 +25,18 @@ static void set_mode(tcflag_t lflag, cc_t min, cc_t time)
 	OK(tcsetattr(tty, TCSANOW, &mode));
 }
 
+static void lead_session(int console, void (*body)(void))
+{
+	OK(setsid());
+	FAILS(open("/dev/tty", O_RDWR), ENXIO);
+	OK(ioctl(console, TIOCSCTTY, 1));
+	tty = OK(open("/dev/tty", O_RDWR));
+	set_mode(ISIG | ICANON | IEXTEN, 1, 0);
+	body();
+	signal(SIGHUP, SIG_IGN);
+	OK(ioctl(tty, TIOCNOTTY));
+}
+
 /* Runs @body as the leader of a session that the terminal controls, and restores its mode. */
 static void in_session(void (*body)(void))
 {
@@ -32,11 +44,7 @@ static void in_session(void (*body)(void))
 	struct termios saved;
 
 	OK(tcgetattr(outside, &saved));
-	OK(waitpid(CHILD(OK(setsid()); FAILS(open("/dev/tty", O_RDWR), ENXIO);
-			 OK(ioctl(outside, TIOCSCTTY, 1)); tty = OK(open("/dev/tty", O_RDWR));
-			 set_mode(ISIG | ICANON | IEXTEN, 1, 0); body(); signal(SIGHUP, SIG_IGN);
-			 OK(ioctl(tty, TIOCNOTTY))),
-		   &status, 0));
+	OK(waitpid(CHILD(lead_session(outside, body)), &status, 0));
 	OK(tcsetattr(outside, TCSAFLUSH, &saved));
 	CHECK_EQ(status, 0);
 }

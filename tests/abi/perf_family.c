@@ -286,6 +286,12 @@ TEST(a_family_outlives_its_first_task_and_then_hangs_up)
 	CHECK_MILLIONS(read_count(entry.fd), 1);
 }
 
+static void close_six(const int *fds)
+{
+	for (int i = 0; i < NR_EVENT_COUNTERS; i++)
+		OK(close(fds[i]));
+}
+
 TEST(the_last_close_frees_the_counters_of_every_member)
 {
 	struct gate ready = gate_new(), go = gate_new();
@@ -294,11 +300,9 @@ TEST(the_last_close_frees_the_counters_of_every_member)
 
 	for (int i = 0; i < NR_EVENT_COUNTERS; i++)
 		fds[i] = open_self(INSTRUCTIONS(.inherit = 1, .pinned = 1));
-	child = CHILD(for (int i = 0; i < NR_EVENT_COUNTERS; i++) close(fds[i]); gate_open(ready);
-		      gate_wait(go); spin_million());
+	child = CHILD(close_six(fds); gate_open(ready); gate_wait(go); spin_million());
 	gate_wait(ready);
-	for (int i = 0; i < NR_EVENT_COUNTERS; i++)
-		OK(close(fds[i]));
+	close_six(fds);
 	late = open_task(INSTRUCTIONS(), child);
 	gate_open(go);
 	CHECK_EXITS(child, 0);
@@ -381,16 +385,18 @@ TEST(one_ring_serves_a_whole_family_on_all_cpus, .on = SMP, .linux_differs = "mm
 	CHECK_EQ(total, read_count(ring->fd));
 }
 
+struct read_record {
+	struct perf_event_header header;
+	u32 pid, tid;
+	u64 value, id;
+};
+
 TEST(inherit_stat_reports_each_childs_count_at_its_exit, .linux_differs = "no READ record")
 {
 	struct perf_event_attr *attr =
 		INSTRUCTIONS(.inherit = 1, .inherit_stat = 1, .read_format = PERF_FORMAT_ID);
 	struct ring *ring = ring_map(OK(perf_open(attr, 0, 0, -1, 0)), attr, 1);
-	const struct {
-		struct perf_event_header header;
-		u32 pid, tid;
-		u64 value, id;
-	} * record;
+	const struct read_record *record;
 
 	for (int millions = 1; millions <= 3; millions++) {
 		pid_t child = CHILD(spin(millions * 1000000L));

@@ -287,14 +287,19 @@ TEST(each_thread_has_a_name_that_starts_as_its_creators)
 	FAILS(prctl(0x7fff), EINVAL);
 }
 
+static void count_in_children(long *total, int children)
+{
+	while (children--)
+		IN_CHILD(__atomic_fetch_add(total, 1, __ATOMIC_RELAXED));
+}
+
 TEST(processes_fork_and_exit_on_all_cpus_at_once, .on = SMP)
 {
 	long *total = shared_memory(sizeof(*total));
 	pid_t children[4];
 
 	for (int i = 0; i < 4; i++)
-		children[i] = CHILD(for (int j = 0; j < 25; j++) IN_CHILD(
-			__atomic_fetch_add(total, 1, __ATOMIC_RELAXED)));
+		children[i] = CHILD(count_in_children(total, 25));
 	for (int i = 0; i < 4; i++)
 		CHECK_EXITS(children[i], 0);
 	CHECK_EQ(*total, 100);

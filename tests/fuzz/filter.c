@@ -13,8 +13,14 @@ static const struct record {
 	u32 path;
 	u64 big, row[2];
 	char strings[8];
-} record = { { 1, 0, 0, 42 }, "ab-cab", -6,	  8 << 16 | offsetof(struct record, strings),
-	     1UL << 40,	      { 0 },	"/bin/sh" };
+} record = {
+	.header = { 1, 0, 0, 42 },
+	.name = "ab-cab",
+	.small = -6,
+	.path = 8 << 16 | offsetof(struct record, strings),
+	.big = 1UL << 40,
+	.strings = "/bin/sh",
+};
 
 #define FIELD(member, kind)                                                               \
 	{                                                                                 \

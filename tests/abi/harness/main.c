@@ -12,8 +12,7 @@
 
 #define CASE_FOLDER "/tmp/case"
 
-/* A second of icount time can take ten on the host, and host time can pass with QEMU unscheduled.
- */
+/* An icount second can take ten on the host, and host time can pass with QEMU unscheduled. */
 #define ICOUNT_SECONDS 5
 #define SMP_SECONDS    60
 

@@ -326,9 +326,9 @@ enum needs {
 	A_FREE_ROW,
 };
 
-#define OPERATION(function, needs, weight)         \
-	{                                          \
-#function, function, needs, weight \
+#define OPERATION(function, needs, weight)                 \
+	{                                                  \
+		.name = #function, function, needs, weight \
 	}
 
 static const struct operation {

@@ -52,6 +52,7 @@ static struct sample sample_fault(struct perf_event_attr *attr, const void *fram
 	CHECK_EQ(ring->tail, ring_head(ring));
 	if (attr->sample_type & PERF_SAMPLE_ADDR)
 		CHECK_EQ(sample.addr, page);
+	/* Not ring_unmap(), which frees the record that the sample points into. */
 	OK(munmap((void *)ring->page, ring->size + PAGE));
 	OK(close(ring->fd));
 	return sample;

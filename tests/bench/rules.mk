@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: MIT
-# The benchmark. It measures and asserts nothing, so it is no part of `make test`.
+# The benchmark. It only measures, so it is no part of `make test`.
 
 bench_out := $(B)/tests/bench
 

@@ -48,5 +48,6 @@ class Samples(Case):
             faults, samples, lost, wrapped, told = numbers(self.guest("ring", machine))
             self.assertGreaterEqual(faults, 5000)
             self.assertEqual(samples + lost, faults)
+        # Only under icount, the last run, is the reader sure to fall behind.
         self.assertGreater(wrapped, 0)
         self.assertTrue(0 < told <= lost)

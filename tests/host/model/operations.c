@@ -73,7 +73,7 @@ static void choose_flags(struct perf_event_attr *attr)
 	attr->context_switch = special();
 }
 
-/* Whether @event, which has no row yet, can join its leader's group. */
+/* Whether @new, whose row still counts as free, can join its leader's group. */
 static bool fits(const struct event *new)
 {
 	int column = column_of(new->tid), generic = 0, cycles = 0;

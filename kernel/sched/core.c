@@ -184,12 +184,25 @@ static void put_back(struct run_queue *queue, struct task *task, bool yielding)
 	insert(queue, task, task->rank - (is_realtime(task) && !yielding));
 }
 
+static struct task *first_ordinary(struct run_queue *queue)
+{
+	struct task *task;
+
+	list_for_each(task, &queue->waiting, run_node) {
+		if (!is_realtime(task))
+			return task;
+	}
+	return NULL;
+}
+
 static struct task *take_next(struct run_queue *queue)
 {
 	struct task *next = first_waiting(queue);
 
 	if (!next)
 		return &idle_tasks[cpu_id()];
+	if (unlikely(in_relief(queue)))
+		next = first_ordinary(queue) ?: next;
 	list_del(&next->run_node);
 	queue->floor = max(queue->floor, next->rank);
 	if (unlikely(!queue->ticking))

@@ -2,7 +2,8 @@
 /*
  * The scheduler's insides. Each CPU has a queue of the tasks that wait for it, sorted by rank.
  * An ordinary task's rank is the CPU time that it has used, weighted by its nice value, so the
- * one that has had least goes first. Real-time tasks rank below all of those, by priority.
+ * one that has had least goes first. Real-time tasks rank below all of those, by priority. So that
+ * one which never sleeps can still be stopped, they give way for a moment in every second.
  *
  * Locking: a queue's lock covers it and its tasks. It is held across a switch, so a task that is
  *          not `running` has really left its CPU. Nobody holds two: a task that moves is for a
@@ -26,11 +27,13 @@ struct run_queue {
 	struct list waiting;
 	s64 floor; /* follows the lowest rank of its ordinary tasks, and never falls */
 	u64 charged_until;
+	u64 relief_until; /* ordinary tasks go first until then */
 	u64 nr_switches;
 
 	/* The CPU's own, with interrupts off. */
 	struct timer tick;
 	bool ticking;
+	u64 starved_for; /* how long ordinary tasks have waited behind real-time ones */
 	u64 user_ticks, system_ticks;
 } __cacheline_aligned;
 
@@ -55,6 +58,11 @@ static inline struct task *first_waiting(struct run_queue *queue)
 {
 	return list_empty(&queue->waiting) ? NULL
 					   : list_first(&queue->waiting, struct task, run_node);
+}
+
+static inline bool in_relief(const struct run_queue *queue)
+{
+	return queue->charged_until < queue->relief_until;
 }
 
 /* Interrupts are off. Returns the locked queue of @task's CPU. */

@@ -5,12 +5,32 @@
  */
 #include "sched.h"
 
+#define MAX_STARVATION (950 * NSEC_PER_MSEC)
+#define RELIEF	       (50 * NSEC_PER_MSEC)
+
+static void relieve_starvation(struct run_queue *queue, const struct task *task)
+{
+	if (!is_realtime(task) || list_empty(&queue->waiting) ||
+	    is_realtime(container_of(queue->waiting.prev, struct task, run_node))) {
+		queue->starved_for = 0;
+		return;
+	}
+	queue->starved_for += TICK;
+	if (queue->starved_for >= MAX_STARVATION) {
+		queue->starved_for = 0;
+		queue->relief_until = queue->charged_until + RELIEF;
+	}
+	if (in_relief(queue))
+		request_resched(queue);
+}
+
 static void check_turn(struct run_queue *queue, struct task *task)
 {
 	struct task *first;
 
 	guard(spinlock)(&queue->lock);
 	charge_running(queue);
+	relieve_starvation(queue, task);
 	first = first_waiting(queue);
 	queue->floor = max(queue->floor, first ? min(first->rank, task->rank) : task->rank);
 

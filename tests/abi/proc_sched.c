@@ -102,6 +102,19 @@ TEST(a_fifo_task_keeps_the_cpu_until_it_sleeps_and_takes_it_back_at_once)
 	CHECK_GT(*counter, before);
 }
 
+TEST(a_fifo_task_that_never_sleeps_can_still_be_stopped, .on = SMP)
+{
+	volatile long *counter = shared_memory(PAGE);
+	pid_t hog;
+
+	pin_to_cpu(1);
+	hog = CHILD(use_policy(SCHED_FIFO, 10); count_for_ever(counter));
+	while (!*counter)
+		sleep_ns(MSEC);
+	OK(kill(hog, SIGKILL));
+	CHECK_KILLED(hog, SIGKILL);
+}
+
 TEST(fifo_tasks_run_by_priority_and_equals_wait_for_a_yield)
 {
 	volatile long *ran = shared_memory(PAGE);

@@ -93,26 +93,14 @@ int any_descriptor(void)
 			  : recall(ONE_OF(EVENTS, EVENTS, MAPS, PROGRAMS, FILES, FILES));
 }
 
-char *arena_page(void)
-{
-	return ARENA + below(ARENA_PAGES) * PAGE;
-}
-
-size_t arena_length(const char *start)
-{
-	size_t room = ARENA + ARENA_PAGES * PAGE - start;
-	size_t length = ONE_OF(PAGE, below(8) * PAGE, below(40 * PAGE));
-
-	return length < room ? length : room;
-}
-
 void *any_pointer(void)
 {
 	char *scratch = ARENA - 4 * PAGE;
 
 	if (one_in(20))
 		return (void *)ONE_OF(0, 8, -PAGE, (1L << 48) + 8, 0xffff800080000000);
-	return one_in(3) ? arena_page() + ONE_OF(0, PAGE - below(64)) : scratch + 8 * below(64);
+	return one_in(3) ? ARENA + below(ARENA_PAGES) * PAGE + ONE_OF(0, PAGE - below(64))
+			 : scratch + 8 * below(64);
 }
 
 static void on_fault(int signal)
@@ -127,21 +115,43 @@ static void on_signal(int signal)
 	(void)signal;
 }
 
-bool touch(void *address, bool write)
+long attempt(void (*function)(void *), void *argument)
 {
 	sigjmp_buf here;
 
 	if (sigsetjmp(here, 0)) {
 		recovery = NULL;
-		return false;
+		return -1;
 	}
 	recovery = &here;
-	if (write)
-		*(volatile uint64_t *)address = awkward_number();
-	else
-		(void)*(volatile uint64_t *)address;
+	function(argument);
 	recovery = NULL;
-	return true;
+	return 0;
+}
+
+static void read_word(void *address)
+{
+	(void)*(volatile uint64_t *)address;
+}
+
+static void write_word(void *address)
+{
+	*(volatile uint64_t *)address = awkward_number();
+}
+
+long touch(void *address, bool write)
+{
+	return attempt(write ? write_word : read_word, address);
+}
+
+long change_setting(const char *path, long value)
+{
+	char text[32];
+	int fd = open(path, O_WRONLY);
+	long result = write(fd, text, snprintf(text, sizeof(text), "%ld", value));
+
+	close(fd);
+	return result;
 }
 
 static const struct action *choose_action(void)
@@ -182,7 +192,7 @@ static _Noreturn void work(uint64_t seed, bool as_user)
 	for (int signal = 1; signal < NSIG; signal++) {
 		struct sigaction action = { .sa_handler = on_signal };
 
-		if (signal == SIGSEGV || signal == SIGBUS)
+		if (signal == SIGSEGV || signal == SIGBUS || signal == SIGILL)
 			action = (struct sigaction){ .sa_handler = on_fault,
 						     .sa_flags = SA_NODEFER };
 		sigaction(signal, &action, NULL);

@@ -38,6 +38,7 @@ enum pool {
 	MAPS,
 	PROGRAMS,
 	FILES,
+	SOCKETS,
 	EPOLLS,
 	CHILDREN,
 	NR_POOLS
@@ -61,13 +62,25 @@ void maybe_corrupt(void *bytes, size_t size, unsigned long n);
 	})
 
 int any_descriptor(void);
-char *arena_page(void);
-/* A length that keeps a range from @start inside the arena. */
-size_t arena_length(const char *start);
 /* Mostly writable memory, but also the arena as it happens to be, and bad addresses. */
 void *any_pointer(void);
-/* Reads or writes a word. False if that faulted. */
-bool touch(void *address, bool write);
+/* Runs @function, and returns -1 if that faulted. */
+long attempt(void (*function)(void *), void *argument);
+/* The same for a read of a word, or a write of any value to it. */
+long touch(void *address, bool write);
+long change_setting(const char *path, long value);
+
+/* Pages of the arena. It is one word, so that a thread never sees half of another's. */
+struct range {
+	short first, pages;
+} __attribute__((aligned(4)));
+
+#define start_of(range) (ARENA + (range).first * PAGE)
+#define size_of(range)	((range).pages * PAGE)
+
+struct range new_range(long pages);
+/* Later calls aim at @range, unless @result is -1. Returns @result. */
+long remember_range(struct range range, long result);
 
 /* Runs @count random actions in a new thread or process, from @seed. */
 void act(uint64_t seed, long count);

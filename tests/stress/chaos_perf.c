@@ -1,15 +1,12 @@
 // SPDX-License-Identifier: MIT
-/* Random perf and BPF calls. Arguments start out sound, so that they get far, and are then spoilt.
- */
+/* Random perf calls. Arguments start out sound, to get far, and are then spoilt. */
 #include "chaos.h"
 
 #include <fcntl.h>
-#include <linux/bpf.h>
 #include <linux/hw_breakpoint.h>
 #include <linux/perf_event.h>
 #include <poll.h>
 #include <signal.h>
-#include <string.h>
 #include <sys/ioctl.h>
 #include <sys/prctl.h>
 
@@ -17,6 +14,8 @@
 	(((PERF_SAMPLE_RAW << 1) - 1) | PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER | \
 	 PERF_SAMPLE_WEIGHT | PERF_SAMPLE_DATA_SRC | PERF_SAMPLE_IDENTIFIER |            \
 	 PERF_SAMPLE_REGS_INTR)
+
+#define SETTINGS "/proc/sys/kernel/"
 
 static char *rings[4];
 
@@ -66,7 +65,7 @@ static struct perf_event_attr any_attr(void)
 		.pinned = one_in(10),
 		.exclusive = one_in(20),
 		.exclude_user = one_in(10),
-		.exclude_kernel = getuid() || one_in(3),
+		.exclude_kernel = getuid() ? !one_in(8) : one_in(3),
 		.mmap = one_in(4),
 		.mmap2 = one_in(4),
 		.mmap_data = one_in(4),
@@ -160,94 +159,59 @@ ACTION(ask_for_signals, 2)
 
 ACTION(map_ring, 8)
 {
-	char *start = ARENA + below(ARENA_PAGES - 17) * PAGE;
+	struct range range = new_range(ONE_OF(1, 2, 2, 3, 5, 17, below(8)));
+	long result = (long)mmap(start_of(range), size_of(range), one_in(5) ? PROT_READ : RW,
+				 (one_in(20) ? MAP_PRIVATE : MAP_SHARED) | MAP_FIXED,
+				 recall(EVENTS), one_in(20) * PAGE);
 
-	rings[below(ARRAY_SIZE(rings))] = start;
-	return (long)mmap(start, ONE_OF(1, 2, 2, 3, 5, 17, below(8)) * PAGE,
-			  one_in(5) ? PROT_READ : RW,
-			  (one_in(20) ? MAP_PRIVATE : MAP_SHARED) | MAP_FIXED, recall(EVENTS),
-			  one_in(20) * PAGE);
+	if (result != -1)
+		rings[below(ARRAY_SIZE(rings))] = start_of(range);
+	return remember_range(range, result);
 }
 
-ACTION(scribble_on_ring, 8)
+ACTION(scribble_on_ring, 6)
 {
 	char *ring = rings[below(ARRAY_SIZE(rings))];
 	size_t head = offsetof(struct perf_event_mmap_page, data_head);
 
 	return touch(ring + ONE_OF(head + 8, head + 8 * below(8), 8 * below(12), 8 * below(1024)),
-		     true)
-		       ? 0
-		       : -1;
+		     true);
 }
 
-static long bpf(long command, union bpf_attr *attr)
+static void follow_page(void *ring)
 {
-	maybe_corrupt(attr, 48, 10);
-	return syscall(SYS_bpf, command, attr, one_in(20) ? awkward_number() : sizeof(*attr));
+	volatile struct perf_event_mmap_page *page = ring;
+
+	page->data_tail = page->data_head;
+	if (page->index == 32)
+		__asm__ volatile("mrs x0, pmccntr_el0" : : : "x0");
+	else if (page->index)
+		__asm__ volatile("msr pmselr_el0, %0; mrs x0, pmxevcntr_el0"
+				 :
+				 : "r"(page->index - 1UL)
+				 : "x0");
 }
 
-ACTION(create_map, 2)
+/* What a reader that means well does. */
+ACTION(use_ring, 4)
 {
-	union bpf_attr attr;
-
-	memset(&attr, 0, sizeof(attr));
-	attr.map_type = ONE_OF(BPF_MAP_TYPE_PERF_EVENT_ARRAY, BPF_MAP_TYPE_ARRAY, BPF_MAP_TYPE_HASH,
-			       BPF_MAP_TYPE_PERCPU_ARRAY);
-	attr.key_size = 4;
-	attr.value_size = ONE_OF(4, 4, 4, below(200));
-	attr.max_entries = ONE_OF(4, below(300));
-	return remember(MAPS, bpf(BPF_MAP_CREATE, &attr));
+	return attempt(follow_page, rings[below(ARRAY_SIZE(rings))]);
 }
 
-ACTION(use_map, 4)
+/* Only root can, and it reaches the events of every worker. */
+ACTION(change_perf_setting, 1)
 {
-	uint32_t key = below(5), value[64] = { recall(EVENTS) };
-	long command = ONE_OF(BPF_MAP_UPDATE_ELEM, BPF_MAP_UPDATE_ELEM, BPF_MAP_LOOKUP_ELEM,
-			      BPF_MAP_DELETE_ELEM, BPF_MAP_GET_NEXT_KEY);
-	union bpf_attr attr;
-
-	memset(&attr, 0, sizeof(attr));
-	attr.map_fd = recall(MAPS);
-	attr.key = (uintptr_t)&key;
-	if (command != BPF_MAP_DELETE_ELEM)
-		attr.value = (uintptr_t)(command == BPF_MAP_UPDATE_ELEM ? value : any_pointer());
-	return bpf(command, &attr);
-}
-
-/* The program passes its context, a map and a piece of its stack to a helper. */
-ACTION(load_program, 3)
-{
-	struct bpf_insn code[] = {
-		{ BPF_ST | BPF_MEM | BPF_DW, BPF_REG_10, 0, -8, 0 },
-		{ BPF_LD | BPF_IMM | BPF_DW, BPF_REG_2, BPF_PSEUDO_MAP_FD, 0, recall(MAPS) },
-		{ 0 },
-		{ BPF_ALU | BPF_MOV | BPF_K, BPF_REG_3, 0, 0, -1 },
-		{ BPF_ALU64 | BPF_MOV | BPF_X, BPF_REG_4, BPF_REG_10, 0, 0 },
-		{ BPF_ALU64 | BPF_SUB | BPF_K, BPF_REG_4, 0, 0, 8 },
-		{ BPF_ALU64 | BPF_MOV | BPF_K, BPF_REG_5, 0, 0,
-		  (int)ONE_OF(8, below(9), awkward_number()) },
-		{ BPF_JMP | BPF_CALL, 0, 0, 0,
-		  (int)ONE_OF(BPF_FUNC_perf_event_output, BPF_FUNC_perf_event_output, below(17),
-			      below(120)) },
-		{ BPF_ALU64 | BPF_MOV | BPF_K, BPF_REG_0, 0, 0, 1 },
-		{ BPF_JMP | BPF_EXIT, 0, 0, 0, 0 },
-	};
-	union bpf_attr attr;
-
-	if (one_in(3))
-		code[ONE_OF(0, 3, 5, 8)] =
-			(struct bpf_insn){ below(256), below(11), below(11), (short)(below(9) - 4),
-					   (int)awkward_number() };
-	maybe_corrupt(code, sizeof(code), 3);
-	memset(&attr, 0, sizeof(attr));
-	attr.prog_type = ONE_OF(BPF_PROG_TYPE_TRACEPOINT, BPF_PROG_TYPE_PERF_EVENT);
-	attr.insn_cnt = ARRAY_SIZE(code);
-	attr.insns = (uintptr_t)code;
-	attr.license = (uintptr_t) "Dual MIT/GPL";
-	return remember(PROGRAMS, bpf(BPF_PROG_LOAD, &attr));
-}
-
-ACTION(attach_program, 4)
-{
-	return ioctl(recall(EVENTS), PERF_EVENT_IOC_SET_BPF, recall(PROGRAMS));
+	switch (below(5)) {
+	case 0:
+		return change_setting(SETTINGS "perf_event_paranoid", (long)below(4) - 1);
+	case 1:
+		return change_setting(SETTINGS "perf_event_max_sample_rate",
+				      ONE_OF(1, 1000, 100000, 100000));
+	case 2:
+		return change_setting(SETTINGS "perf_event_max_stack", ONE_OF(below(4), 127, 1024));
+	case 3:
+		return change_setting(SETTINGS "perf_event_mlock_kb", ONE_OF(0, 16, 516));
+	default:
+		return change_setting(SETTINGS "perf_user_access", (long)below(3));
+	}
 }

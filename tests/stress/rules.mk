@@ -2,7 +2,7 @@
 STRESS := $(B)/tests/stress
 STRESS_PROGRAMS := $(addprefix $(STRESS)/,chaos exhaust fail_each)
 
-$(STRESS)/chaos: tests/stress/chaos_perf.c tests/stress/chaos_system.c
+$(STRESS)/chaos: $(wildcard tests/stress/chaos_*.c)
 
 $(STRESS_PROGRAMS): $(STRESS)/%: tests/stress/%.c tests/stress/ledger.c $(wildcard tests/stress/*.h)
 	$(Q)mkdir -p $(@D)

@@ -50,7 +50,7 @@ u8 check_guard(const void *object, size_t capacity)
 {
 	const struct trailer *trailer = trailer_of(object, capacity);
 
-	if (trailer->size == (u32)FREE_WORD)
+	if (trailer->size == FREE_WORD >> 32)
 		panic("double free of %p", object);
 	if (trailer->size > capacity - GUARD_BYTES)
 		panic("write past the end of %p", object);

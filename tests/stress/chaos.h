@@ -35,6 +35,7 @@ struct action {
 /* The descriptors and ids that a worker has come by lately. */
 enum pool {
 	EVENTS,
+	BREAKPOINTS,
 	MAPS,
 	PROGRAMS,
 	FILES,

@@ -15,27 +15,32 @@
 	 PERF_SAMPLE_WEIGHT | PERF_SAMPLE_DATA_SRC | PERF_SAMPLE_IDENTIFIER |            \
 	 PERF_SAMPLE_REGS_INTR)
 
+#define CYCLES	 0x11
 #define SETTINGS "/proc/sys/kernel/"
 
 static char *rings[4];
+
+static void choose_breakpoint(struct perf_event_attr *attr)
+{
+	attr->bp_type = ONE_OF(HW_BREAKPOINT_R, HW_BREAKPOINT_W, HW_BREAKPOINT_RW, HW_BREAKPOINT_X);
+	attr->bp_addr =
+		attr->bp_type == HW_BREAKPOINT_X ? (uintptr_t)touch : (uintptr_t)any_pointer();
+	attr->bp_len = ONE_OF(4, 4, 1 + below(8));
+}
 
 static void choose_source(struct perf_event_attr *attr)
 {
 	attr->type = ONE_OF(PERF_TYPE_HARDWARE, PERF_TYPE_RAW, PERF_TYPE_SOFTWARE,
 			    PERF_TYPE_SOFTWARE, PERF_TYPE_TRACEPOINT, PERF_TYPE_BREAKPOINT);
 	if (attr->type == PERF_TYPE_RAW) {
-		attr->config = ONE_OF(0x11, 0x11, below(0x40));
+		attr->config = ONE_OF(CYCLES, CYCLES, below(0x40));
 		attr->config1 = below(4);
 	} else if (attr->type == PERF_TYPE_SOFTWARE) {
 		attr->config = below(PERF_COUNT_SW_MAX);
 	} else if (attr->type == PERF_TYPE_TRACEPOINT) {
 		attr->config = ONE_OF(below(20), below(20), below(1000));
 	} else if (attr->type == PERF_TYPE_BREAKPOINT) {
-		attr->bp_type =
-			ONE_OF(HW_BREAKPOINT_R, HW_BREAKPOINT_W, HW_BREAKPOINT_RW, HW_BREAKPOINT_X);
-		attr->bp_addr = attr->bp_type == HW_BREAKPOINT_X ? (uintptr_t)touch
-								 : (uintptr_t)any_pointer();
-		attr->bp_len = ONE_OF(4, 4, 1 + below(8));
+		choose_breakpoint(attr);
 	}
 }
 
@@ -78,6 +83,8 @@ static struct perf_event_attr any_attr(void)
 	};
 
 	attr.inherit_thread = attr.inherit && one_in(8);
+	attr.use_clockid = one_in(12);
+	attr.clockid = attr.use_clockid ? (int)below(12) : 0;
 	choose_source(&attr);
 	if (!one_in(3))
 		choose_sampling(&attr);
@@ -94,6 +101,36 @@ ACTION(open_event, 14)
 
 	return remember(EVENTS, syscall(SYS_perf_event_open, one_in(40) ? any_pointer() : &attr,
 					pid, cpu, group, one_in(8) ? below(17) : 0));
+}
+
+/* Enough hardware events that groups take turns, and pinned ones fail. */
+ACTION(crowd_the_pmu, 1)
+{
+	struct perf_event_attr attr = {
+		.type = PERF_TYPE_RAW, .config = CYCLES, .inherit = one_in(2), .exclude_kernel = 1
+	};
+	long result = -1;
+
+	for (long count = 1 + (long)below(8); count; count--) {
+		attr.pinned = one_in(2);
+		result = remember(EVENTS, syscall(SYS_perf_event_open, &attr, 0, -1, -1, 0));
+	}
+	return result;
+}
+
+ACTION(move_breakpoint, 1)
+{
+	struct perf_event_attr attr = { .type = PERF_TYPE_BREAKPOINT,
+					.size = sizeof(attr),
+					.inherit = one_in(2),
+					.exclude_kernel = 1 };
+
+	choose_breakpoint(&attr);
+	if (one_in(2))
+		return remember(BREAKPOINTS, remember(EVENTS, syscall(SYS_perf_event_open, &attr, 0,
+								      -1, -1, 0)));
+	attr.disabled = one_in(4);
+	return ioctl(recall(BREAKPOINTS), PERF_EVENT_IOC_MODIFY_ATTRIBUTES, &attr);
 }
 
 ACTION(control_event, 12)

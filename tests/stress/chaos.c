@@ -16,7 +16,9 @@
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/mount.h>
 #include <sys/prctl.h>
+#include <sys/stat.h>
 #include <sys/time.h>
 #include <sys/wait.h>
 #include <time.h>
@@ -224,6 +226,23 @@ static void run_worker(uint64_t seed, bool as_user)
 		;
 }
 
+static bool all_actions_have_succeeded(void)
+{
+	for (long index = 0; index < __stop_actions - __start_actions; index++)
+		if (!__atomic_load_n(&score->of[index].succeeded, __ATOMIC_RELAXED))
+			return false;
+	return true;
+}
+
+/* A short run goes on for a while if chance has left an action without a success. */
+static bool is_enough(long calls, time_t until)
+{
+	long made = __atomic_load_n(&score->calls, __ATOMIC_RELAXED);
+
+	return made >= calls && time(NULL) >= until &&
+	       (all_actions_have_succeeded() || made >= 8 * calls);
+}
+
 static _Noreturn void run_lane(uint64_t seed, long calls, time_t until)
 {
 	sigaction(SIGALRM, &(struct sigaction){ .sa_handler = on_signal }, NULL);
@@ -232,7 +251,7 @@ static _Noreturn void run_lane(uint64_t seed, long calls, time_t until)
 		  NULL);
 	prctl(PR_SET_CHILD_SUBREAPER, 1);
 	state = seed;
-	while (__atomic_load_n(&score->calls, __ATOMIC_RELAXED) < calls || time(NULL) < until)
+	while (!is_enough(calls, until))
 		run_worker(random_word(), one_in(3));
 	_exit(0);
 }
@@ -241,6 +260,8 @@ static void run_lanes(long calls, time_t until)
 {
 	int status;
 
+	if (mount("none", NAMES, "tmpfs", 0, "size=16m,mode=777"))
+		err(1, "mounting " NAMES);
 	for (int lane = 0; lane < LANES; lane++) {
 		uint64_t seed = random_word();
 
@@ -250,6 +271,8 @@ static void run_lanes(long calls, time_t until)
 	while (wait(&status) > 0)
 		if (status)
 			errx(1, "a lane ended with status %#x", status);
+	if (umount2(NAMES, MNT_DETACH))
+		err(1, "unmounting " NAMES);
 }
 
 int main(int argc, char **argv)
@@ -262,8 +285,9 @@ int main(int argc, char **argv)
 		errx(2, "usage: chaos SEED CALLS SECONDS");
 	state = strtoull(argv[1], NULL, 0);
 	score = mmap(NULL, sizeof(*score), RW, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
-	if (score == MAP_FAILED || chdir("/tmp"))
+	if (score == MAP_FAILED || mkdir(NAMES, 0) || chdir("/tmp"))
 		err(1, "setting up");
+	umask(0);
 	write_setting("/proc/sys/kernel/perf_event_explain", "0");
 	ledger_init();
 

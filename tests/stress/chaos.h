@@ -18,6 +18,9 @@
 #define ARENA_PAGES 256
 #define ARENA	    ((char *)(1L << 39) - ARENA_PAGES / 2 * PAGE)
 
+/* A file system that lasts as long as the lanes do. */
+#define NAMES "/tmp/names"
+
 /* An action makes a call or two, and returns -1 if that failed. */
 struct action {
 	const char *name;
@@ -39,6 +42,7 @@ enum pool {
 	MAPS,
 	PROGRAMS,
 	FILES,
+	FOLDERS,
 	SOCKETS,
 	EPOLLS,
 	CHILDREN,

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* Random calls on descriptors. No file has a name, so none outlives its worker. */
+/* Random calls on descriptors. The files made here have no names. */
 #include "chaos.h"
 
 #include <fcntl.h>

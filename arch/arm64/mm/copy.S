@@ -7,20 +7,10 @@
  * bit of the size. A piece that faults is done again by words and then bytes, so that the count of
  * bytes left undone is exact.
  */
+#include <asm/assembler.h>
 #include <asm/memory.h>
 
 	.arch_extension pan
-
-	.macro	function name
-	.global	\name
-	.type	\name, %function
-	.balign	16
-\name:
-	.endm
-
-	.macro	end name
-	.size	\name, . - \name
-	.endm
 
 /* See struct exception_entry. */
 	.macro	may_fault start, end, fixup

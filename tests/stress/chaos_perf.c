@@ -32,7 +32,10 @@ static void choose_source(struct perf_event_attr *attr)
 {
 	attr->type = ONE_OF(PERF_TYPE_HARDWARE, PERF_TYPE_RAW, PERF_TYPE_SOFTWARE,
 			    PERF_TYPE_SOFTWARE, PERF_TYPE_TRACEPOINT, PERF_TYPE_BREAKPOINT);
-	if (attr->type == PERF_TYPE_RAW) {
+	if (attr->type == PERF_TYPE_HARDWARE) {
+		attr->config = ONE_OF(PERF_COUNT_HW_CPU_CYCLES, PERF_COUNT_HW_CPU_CYCLES,
+				      PERF_COUNT_HW_INSTRUCTIONS);
+	} else if (attr->type == PERF_TYPE_RAW) {
 		attr->config = ONE_OF(CYCLES, CYCLES, below(0x40));
 		attr->config1 = below(4);
 	} else if (attr->type == PERF_TYPE_SOFTWARE) {

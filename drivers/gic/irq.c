@@ -3,8 +3,10 @@
 #include <asm/memory.h>
 #include <tally/errno.h>
 #include <tally/irq.h>
+#include <tally/perf.h>
 #include <tally/printk.h>
 #include <tally/smp.h>
+#include <tally/time.h>
 #include <tally/tracepoints.h>
 
 #include "gic.h"
@@ -32,12 +34,25 @@ bool in_interrupt(void)
 	return handling[cpu_id()];
 }
 
+void irq_overhead_end(u64 started_at)
+{
+	u64 now = ktime_get();
+
+	timers_hold(now + (now - started_at));
+	perf_hook_interrupt_overhead(now - started_at);
+}
+
 /* Apart, so that an interrupt that nobody traces need not save registers for these calls. */
 static __noinline void run_traced(unsigned int irq, struct pt_regs *regs)
 {
+	u64 started_at = ktime_get();
+
 	trace_irq_handler_entry(irq, actions[irq].name);
+	irq_overhead_end(started_at);
 	actions[irq].handler(regs);
+	started_at = ktime_get();
 	trace_irq_handler_exit(irq);
+	irq_overhead_end(started_at);
 }
 
 static __always_inline void run_handler(unsigned int irq, struct pt_regs *regs)

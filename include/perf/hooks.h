@@ -49,6 +49,12 @@ void perf_timer_interrupt(struct pt_regs *regs);
 void perf_run_deferred(void);
 
 /*
+ * Optional, with interrupts masked: @ns went to work that follows from interrupts, outside the two
+ * handlers above, such as the deferred work. The throttle counts it with their own time.
+ */
+void perf_interrupt_overhead(u64 ns);
+
+/*
  * A task switch, under any lock, while @prev is current. Interrupts stay masked until @next is.
  * A host that passes through a scheduler loop calls the halves instead, and may give NULL for the
  * task at the far side. perf_host_current() never names a task that perf has switched out, and

@@ -15,6 +15,12 @@ typedef void irq_handler_t(struct pt_regs *regs);
 int irq_request(fdt_node_t node, unsigned int index, irq_handler_t *handler, const char *name);
 void irq_enable(unsigned int irq);
 
+/*
+ * Ends work in an interrupt whose length user space decides, such as tracing or signalling. Tasks
+ * then get as long as it took: else the next interrupt could be due each time that it ends.
+ */
+void irq_overhead_end(u64 started_at);
+
 /* Whether a handler is running on this CPU. Known only with CONFIG_DEBUG_LOCKS. */
 bool in_interrupt(void);
 

@@ -79,6 +79,9 @@ struct perf_notes {
 #define perf_hook_alignment_fault(regs, address) \
 	PERF_SOFTWARE_HOOK(PERF_COUNT_SW_ALIGNMENT_FAULTS, regs, address)
 
+/* Interrupts are off. */
+#define perf_hook_interrupt_overhead(ns) (PERF_BUILT_IN ? perf_interrupt_overhead(ns) : (void)0)
+
 /* For WORK_PERF: interrupts on, no lock held, before signals are delivered. */
 #define perf_hook_return_to_user() (PERF_BUILT_IN ? perf_deliver_trap() : (void)0)
 

@@ -79,6 +79,9 @@ void timer_cancel(struct timer *timer);
 /* Also waits for the callback, so the caller holds no lock that the callback takes. */
 void timer_cancel_sync(struct timer *timer);
 
+/* Interrupts are off, outside a callback. The timers that now wait on this CPU expire no sooner. */
+void timers_hold(u64 until);
+
 /* The caller's process's timers: for the tick, and for exec and exit. */
 enum timer_choice {
 	TIMERS_POSIX,

@@ -48,16 +48,27 @@ PERF_INLINE void begin_interrupt(struct perf_cpu *cpu)
 	u64 now = perf_host_clock();
 
 	cpu->starved =
-		now - cpu->interrupted_at < cpu->min_interval ? cpu->starved + 1 : cpu->starved / 2;
+		now < cpu->interrupted_at + cpu->min_interval ? cpu->starved + 1 : cpu->starved / 2;
 	cpu->interrupted_at = now;
+}
+
+/* The least time in which the CPU can afford @ns of interrupts. */
+static u64 time_to_afford(u64 ns)
+{
+	unsigned int percent = perf_load(perf_settings.max_cpu_percent);
+
+	return percent % 100 ? ns * 100 / percent : 0;
 }
 
 static PERF_APART void time_interrupt(struct perf_cpu *cpu)
 {
-	unsigned int percent = perf_load(perf_settings.max_cpu_percent);
+	cpu->min_interval = time_to_afford(perf_host_clock() - cpu->interrupted_at);
+}
 
-	cpu->min_interval =
-		percent % 100 ? (perf_host_clock() - cpu->interrupted_at) * 100 / percent : 0;
+/* To begin_interrupt(), the last one then seems to have come that much later. */
+void perf_interrupt_overhead(u64 ns)
+{
+	perf_this_cpu()->interrupted_at += time_to_afford(ns);
 }
 
 PERF_INLINE void end_interrupt(struct perf_cpu *cpu)

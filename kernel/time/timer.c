@@ -10,11 +10,15 @@
 #include <tally/spinlock.h>
 #include <tally/time.h>
 
+/* Enough for all that follows from one interrupt. Unrelated work cannot hold timers for ever. */
+#define MAX_HOLDS 8
+
 static struct timer_queue {
 	spinlock_t lock;
 	struct list timers;
 	u64 alarm; /* what the hardware is set to */
 	struct timer *expiring;
+	unsigned int nr_holds; /* since the last interrupt */
 } __cacheline_aligned queues[NR_CPUS];
 
 u32 clock_mult;
@@ -96,6 +100,15 @@ void timer_start(struct timer *timer, u64 deadline)
 		set_alarm(queue, deadline);
 }
 
+void timers_hold(u64 until)
+{
+	struct timer_queue *queue = &queues[cpu_id()];
+
+	guard(spinlock)(&queue->lock);
+	if (queue->alarm < until && queue->nr_holds++ < MAX_HOLDS)
+		set_alarm(queue, until);
+}
+
 static u64 first_deadline(struct timer_queue *queue)
 {
 	return list_empty(&queue->timers)
@@ -110,6 +123,7 @@ void timer_interrupt(struct pt_regs *regs)
 
 	guard(spinlock)(&queue->lock);
 	queue->alarm = 0; /* callbacks need not set it */
+	queue->nr_holds = 0;
 	while (first_deadline(queue) <= now) {
 		struct timer *timer = list_first(&queue->timers, struct timer, node);
 

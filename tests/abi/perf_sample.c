@@ -332,40 +332,6 @@ TEST(period_1_is_throttled_with_a_record_each_way)
 	CHECK_IN(count_samples(ring), 100, 600);
 }
 
-TEST(period_1_cannot_stall_the_machine, .on = ICOUNT | SMP,
-     .tally_only = "Linux lowers its sample rate for good")
-{
-	struct perf_event_attr *attrs[] = {
-		HARDWARE(CPU_CYCLES, .sample_period = 1),
-		CYCLES(.sample_period = 1),
-		SOFTWARE(CPU_CLOCK, .sample_period = 1),
-		SOFTWARE(TASK_CLOCK, .sample_period = 1),
-	};
-
-	for (size_t i = 0; i < ARRAY_SIZE(attrs); i++) {
-		struct ring *ring = ring_open(attrs[i], 1);
-
-		note("event %zu", i);
-		while (!ring_find(ring, PERF_RECORD_SAMPLE))
-			spin(1000);
-		spin(10000000);
-		OK(close(ring->fd));
-		ring_unmap(ring);
-	}
-}
-
-TEST(thousands_of_clocks_at_period_1_cannot_stall_the_machine, .on = SMP,
-     .tally_only = "Linux may hang")
-{
-	int last = -1;
-
-	OK(setrlimit(RLIMIT_NOFILE, &(struct rlimit){ 4096, 4096 }));
-	for (int i = 0; i < 4000; i++)
-		last = open_self(SOFTWARE(CPU_CLOCK, .sample_period = 1, .exclude_kernel = 1));
-	spin(10000000);
-	CHECK_GT(read_count(last), 0);
-}
-
 TEST(an_event_that_overflows_once_per_occurrence_is_never_throttled)
 {
 	struct ring *ring;

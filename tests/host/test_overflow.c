@@ -179,6 +179,23 @@ TEST(slow_machine_is_throttled_below_the_allowed_rate)
 	assert_true(drain(event, PERF_RECORD_THROTTLE));
 }
 
+TEST(work_that_follows_an_interrupt_counts_towards_the_throttle)
+{
+	struct perf_event *event = mapped(watch(INSTRUCTIONS(.sample_period = 20 * US)), 64);
+
+	for (u64 overhead = 4 * US; overhead <= 6 * US; overhead += 2 * US) {
+		for (int i = 0; i < 100; i++) {
+			unsigned long flags;
+
+			run(20 * US);
+			flags = perf_host_irq_save();
+			perf_interrupt_overhead(overhead);
+			perf_host_irq_restore(flags);
+		}
+		assert_equal(drain(event, PERF_RECORD_THROTTLE), overhead > 5 * US);
+	}
+}
+
 TEST(occurrences_are_never_throttled)
 {
 	struct perf_event *event = mapped(watch(FAULTS(.sample_period = 1)), 64);

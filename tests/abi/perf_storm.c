@@ -1,0 +1,101 @@
+// SPDX-License-Identifier: MIT
+/* Interrupts that are due again before they are over. The task must still get its work done. */
+#include "trace.h"
+
+#include <sys/resource.h>
+
+TEST(period_1_cannot_stall_the_machine, .on = ICOUNT | SMP,
+     .tally_only = "Linux lowers its sample rate for good")
+{
+	struct perf_event_attr *attrs[] = {
+		HARDWARE(CPU_CYCLES, .sample_period = 1),
+		CYCLES(.sample_period = 1),
+		SOFTWARE(CPU_CLOCK, .sample_period = 1),
+		SOFTWARE(TASK_CLOCK, .sample_period = 1),
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(attrs); i++) {
+		struct ring *ring = ring_open(attrs[i], 1);
+
+		note("event %zu", i);
+		while (!ring_find(ring, PERF_RECORD_SAMPLE))
+			spin(1000);
+		spin(10000000);
+		OK(close(ring->fd));
+		ring_unmap(ring);
+	}
+}
+
+TEST(thousands_of_clocks_at_period_1_cannot_stall_the_machine, .on = SMP,
+     .tally_only = "Linux may hang")
+{
+	int last = -1;
+
+	OK(setrlimit(RLIMIT_NOFILE, &(struct rlimit){ 4096, 4096 }));
+	for (int i = 0; i < 4000; i++)
+		last = open_self(SOFTWARE(CPU_CLOCK, .sample_period = 1, .exclude_kernel = 1));
+	spin(10000000);
+	CHECK_GT(read_count(last), 0);
+}
+
+/* In turn, an event of the timer and one of the PMU interrupt the caller as often as they can. */
+static void spin_under_samplers(bool signalling)
+{
+	struct perf_event_attr *attrs[] = {
+		SOFTWARE(CPU_CLOCK, .sample_period = 1, .disabled = 1),
+		HARDWARE(CPU_CYCLES, .sample_period = 1000, .disabled = 1),
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(attrs); i++) {
+		int fd = open_self(attrs[i]);
+
+		OK(fcntl(fd, F_SETOWN, -getpgrp()));
+		OK(fcntl(fd, F_SETFL, signalling ? O_ASYNC : 0));
+		enable(fd);
+		spin(100000);
+		CHECK_GE(read_count(fd), 100000);
+		OK(close(fd));
+	}
+}
+
+TEST(signals_to_a_large_group_cannot_stall_the_machine, .tally_only = "Linux may hang")
+{
+	block_signal(SIGIO);
+	for (int i = 0; i < 500; i++)
+		CHILD(pause());
+	spin_under_samplers(true);
+}
+
+static void trace_interrupts(int count)
+{
+	struct perf_event_attr *attr = RAW_SAMPLES("irq/irq_handler_exit");
+
+	attr->sample_type |= PERF_SAMPLE_STACK_USER;
+	attr->sample_stack_user = 65000;
+	OK(setrlimit(RLIMIT_NOFILE, &(struct rlimit){ 4096, 4096 }));
+	for (int output = -1; count; count--) {
+		int fd = open_self(attr);
+
+		if (output < 0)
+			ring_map_read_only(output = fd, attr, 32);
+		else
+			OK(ioctl(fd, PERF_EVENT_IOC_SET_OUTPUT, output));
+	}
+}
+
+TEST(tracing_a_samplers_interrupts_cannot_stall_the_machine, .tally_only = "Linux may hang")
+{
+	trace_interrupts(50);
+	spin_under_samplers(false);
+}
+
+TEST(tracing_that_outlasts_a_tick_cannot_stall_the_machine, .tally_only = "Linux may hang")
+{
+	char *stack = alloca(65000);
+	int clock = open_self(SOFTWARE(TASK_CLOCK));
+
+	memset(stack, 1, 65000);
+	trace_interrupts(2000);
+	spin(20000000);
+	CHECK_GT(read_count(clock), 20000000);
+}

@@ -25,6 +25,7 @@
 
 #define LANES		 4
 #define CALLS_PER_WORKER 400
+#define CALLS_PER_REPEAT 1500
 #define WORKER_SECONDS	 2
 #define POOL_SIZE	 8
 #define MAX_ACTIONS	 64
@@ -169,6 +170,29 @@ static const struct action *choose_action(void)
 	return action;
 }
 
+static void run_action(const struct action *action)
+{
+	long index = action - __start_actions;
+
+	__atomic_add_fetch(&score->calls, 1, __ATOMIC_RELAXED);
+	__atomic_add_fetch(&score->of[index].made, 1, __ATOMIC_RELAXED);
+	if (action->run() != -1)
+		__atomic_add_fetch(&score->of[index].succeeded, 1, __ATOMIC_RELAXED);
+}
+
+/* The same few calls again and again, for the faults that take great numbers of something. */
+static void repeat_actions(void)
+{
+	long length = 1 + (long)below(4), times = ONE_OF(30, 200, 1000);
+	uint64_t seed = random_word();
+
+	while (times--) {
+		state = seed;
+		for (long i = 0; i < length; i++)
+			run_action(choose_action());
+	}
+}
+
 void act(uint64_t seed, long count)
 {
 	/* The alarms end any call that blocks. */
@@ -177,13 +201,9 @@ void act(uint64_t seed, long count)
 	state = seed;
 	setitimer(ITIMER_REAL, &alarms, NULL);
 	while (count--) {
-		const struct action *action = choose_action();
-		long index = action - __start_actions;
-
-		__atomic_add_fetch(&score->calls, 1, __ATOMIC_RELAXED);
-		__atomic_add_fetch(&score->of[index].made, 1, __ATOMIC_RELAXED);
-		if (action->run() != -1)
-			__atomic_add_fetch(&score->of[index].succeeded, 1, __ATOMIC_RELAXED);
+		run_action(choose_action());
+		if (!generation && one_in(CALLS_PER_REPEAT))
+			repeat_actions();
 	}
 }
 

@@ -184,7 +184,7 @@ static void put_back(struct run_queue *queue, struct task *task, bool yielding)
 	insert(queue, task, task->rank - (is_realtime(task) && !yielding));
 }
 
-static struct task *first_ordinary(struct run_queue *queue)
+static __noinline struct task *first_ordinary(struct run_queue *queue)
 {
 	struct task *task;
 
@@ -201,7 +201,7 @@ static struct task *take_next(struct run_queue *queue)
 
 	if (!next)
 		return &idle_tasks[cpu_id()];
-	if (unlikely(in_relief(queue)))
+	if (unlikely(is_realtime(next)) && in_relief(queue))
 		next = first_ordinary(queue) ?: next;
 	list_del(&next->run_node);
 	queue->floor = max(queue->floor, next->rank);

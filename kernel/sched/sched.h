@@ -33,7 +33,7 @@ struct run_queue {
 	/* The CPU's own, with interrupts off. */
 	struct timer tick;
 	bool ticking;
-	u64 starved_for; /* how long ordinary tasks have waited behind real-time ones */
+	unsigned int starved_ticks; /* for which ordinary tasks have waited behind real-time ones */
 	u64 user_ticks, system_ticks;
 } __cacheline_aligned;
 

@@ -12,12 +12,11 @@ static void relieve_starvation(struct run_queue *queue, const struct task *task)
 {
 	if (!is_realtime(task) || list_empty(&queue->waiting) ||
 	    is_realtime(container_of(queue->waiting.prev, struct task, run_node))) {
-		queue->starved_for = 0;
+		queue->starved_ticks = 0;
 		return;
 	}
-	queue->starved_for += TICK;
-	if (queue->starved_for >= MAX_STARVATION) {
-		queue->starved_for = 0;
+	if (++queue->starved_ticks * TICK >= MAX_STARVATION) {
+		queue->starved_ticks = 0;
 		queue->relief_until = queue->charged_until + RELIEF;
 	}
 	if (in_relief(queue))

@@ -32,6 +32,8 @@ static struct counter {
 void counts_attach(pid_t pid)
 {
 	for (struct counter *c = counters; c < counters + NR_COUNTERS; c++) {
+		/* The hardware events are one group, so that they start and stop together. */
+		bool leads = c == counters || c->type != PERF_TYPE_HARDWARE;
 		/* Pinned: a count that took turns with the program's own events is an estimate. */
 		struct perf_event_attr attr = {
 			.size = sizeof(attr),
@@ -40,13 +42,14 @@ void counts_attach(pid_t pid)
 			.exclude_user = c->exclude_user,
 			.exclude_kernel = c->exclude_kernel,
 			.exclude_hv = 1,
-			.pinned = 1,
+			.pinned = leads,
 			.inherit = 1,
-			.disabled = 1,
-			.enable_on_exec = 1,
+			.disabled = leads,
+			.enable_on_exec = leads,
 		};
 
-		c->fd = (int)syscall(SYS_perf_event_open, &attr, pid, -1, -1, PERF_FLAG_FD_CLOEXEC);
+		c->fd = (int)syscall(SYS_perf_event_open, &attr, pid, -1,
+				     leads ? -1 : counters[0].fd, PERF_FLAG_FD_CLOEXEC);
 		if (c->fd < 0)
 			fail("perf_event_open");
 	}

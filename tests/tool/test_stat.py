@@ -39,6 +39,10 @@ class Counts(Measuring):
                        for turns in (10_000_000, 35_000_000))
         self.assertEqual(long - short, 50_000_000)
 
+    def test_a_cycle_passes_for_each_instruction_of_either_mode(self):
+        counts = self.stat(PROBE, "everything").json["counts"]
+        self.assertEqual(counts["cycles"], counts[USER] + counts["kernel_instructions"])
+
     def test_the_counts_are_the_same_from_any_folder_and_environment(self):
         Path("a/much/longer/path").mkdir(parents=True)
         shutil.copy(PROBE, "a/much/longer/path")

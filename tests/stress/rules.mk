@@ -14,7 +14,13 @@ test-stress-deps: $(B)/Image $(B)/debug/Image $(B)/agent $(STRESS_PROGRAMS)
 
 SEED ?= $(shell date +%s)
 
-.PHONY: soak-chaos
+# The options of the machine; then the calls and the seconds that the run must both reach.
+soak_chaos = seed=$(SEED) && echo "$@: SEED=$$seed" && scripts/tally run --kernel $(B)/debug/Image \
+	--timeout 14400 $(1) $(STRESS)/chaos $$seed $(2)
+
+.PHONY: soak-chaos soak-icount
 soak-chaos: test-stress-deps ## Run a million random calls and 30 minutes on the debug kernel; SEED=N replays
-	$(Q)seed=$(SEED) && echo "chaos: SEED=$$seed" && scripts/tally run --kernel $(B)/debug/Image \
-		--cpus 4 --timeout 14400 $(STRESS)/chaos $$seed 1000000 1800
+	$(Q)$(call soak_chaos,--cpus 4,1000000 1800)
+
+soak-icount: test-stress-deps ## Run a million random calls under icount, where SEED=N replays them exactly
+	$(Q)$(call soak_chaos,--icount,1000000 0)

@@ -9,11 +9,17 @@ DEBUG_KERNEL = ["--kernel", BUILD / "debug/Image"]
 
 
 class Chaos(Case):
-    def test_random_calls_harm_nothing_and_leak_nothing(self):
-        result = self.tally("run", *DEBUG_KERNEL, "--cpus", 4, PROGRAMS / "chaos", 1, 12000, 0)
+    def chaos(self, calls, *machine):
+        result = self.tally("run", *DEBUG_KERNEL, *machine, PROGRAMS / "chaos", 1, calls, 0)
         scores = re.findall(r"(\w+): (\d+) of \d+", result.out)
         self.assertGreater(len(scores), 30)
         self.assertEqual([action for action, successes in scores if successes == "0"], [])
+
+    def test_random_calls_harm_nothing_and_leak_nothing(self):
+        self.chaos(20000, "--cpus", 4)
+
+    def test_random_calls_under_icount_harm_nothing_and_leak_nothing(self):
+        self.chaos(60000, "--icount")
 
 
 class FailedAllocations(Case):
@@ -60,4 +66,5 @@ class StressNg(Case):
         result = self.tally("run", *DEBUG_KERNEL, "--cpus", 4, "--with", "perf",
                             "--with", "stress-ng", TOP / "tests/stress/stress-ng.sh", 2)
         self.assertIn("successful run completed", result.out)
+        self.assertNotIn("fail", result.out)
         self.assertRegex(result.out, r"SAMPLE events: +[1-9]")

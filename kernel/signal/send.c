@@ -27,7 +27,7 @@ static void release_entry(struct process *process, struct queued_signal *entry)
 {
 	list_del_init(&entry->node);
 	if (entry->dequeued) {
-		entry->dequeued(entry);
+		entry->dequeued(entry, true);
 	} else {
 		process->nr_queued_signals--;
 		kfree(entry);
@@ -93,7 +93,7 @@ static int dequeue_from(struct pending_signals *pending, sigset_t wanted, struct
 
 	withdraw_signal(pending, entry);
 	if (entry->dequeued)
-		entry->dequeued(entry); /* a timer fills in its overruns */
+		entry->dequeued(entry, false); /* a timer fills in its overruns */
 	*info = entry->info;
 	if (!entry->dequeued)
 		release_entry(current->process, entry);

@@ -17,7 +17,7 @@ struct queued_signal {
 	struct list node;
 	struct siginfo info;
 	/* Tells a timer that its entry has left the queue. NULL in an allocated entry. */
-	void (*dequeued)(struct queued_signal *entry);
+	void (*dequeued)(struct queued_signal *entry, bool discarded);
 };
 
 static inline struct sigaction *action_of(struct process *process, int signo)

@@ -3,9 +3,9 @@
  * Timers that signal a process: POSIX timers, the three interval timers, and RLIMIT_CPU.
  *
  * A periodic timer is set again only when its signal has been taken, and then counts the periods
- * that it missed, so no period is short enough to flood the machine. One whose signal is
- * ignored is parked until that may have changed. Timers on CPU time are checked at the ticks of
- * the process's own threads.
+ * that it missed, so no period is short enough to flood the machine. One whose signal is ignored
+ * or discarded is parked until that may have changed. Timers on CPU time are checked at the ticks
+ * of the process's own threads.
  *
  * Locking: tasks_lock.
  */
@@ -60,14 +60,17 @@ static u64 advance(struct process_timer *timer, u64 now)
 	return missed;
 }
 
-static void signal_dequeued(struct queued_signal *signal)
+static void signal_dequeued(struct queued_signal *signal, bool discarded)
 {
 	struct process_timer *timer = container_of(signal, struct process_timer, signal);
 
 	timer->overruns = min(advance(timer, timer_now(timer)), (u64)INT_MAX);
 	if (timer->id >= 0)
 		signal->info.si_overrun = timer->overruns;
-	arm(timer);
+	if (discarded)
+		timer->process->has_parked_timers = true;
+	else
+		arm(timer);
 }
 
 static void fire_if_due(struct process_timer *timer, u64 now)

@@ -369,3 +369,36 @@ TEST(an_ignored_timer_signals_again_once_it_is_handled_or_blocked)
 	block_signal(SIGALRM);
 	wait_for_signal(SIGALRM);
 }
+
+/* Sending either signal discards the other, which must not set that one's timer going again. */
+TEST(timers_that_discard_each_others_signals_cannot_flood_the_machine)
+{
+	struct itimerspec often = { { .tv_nsec = 1 }, { .tv_nsec = 1 } };
+	int signals[] = { SIGCONT, SIGTSTP }, fd;
+	timer_t timer;
+
+	for (size_t i = 0; i < ARRAY_SIZE(signals); i++) {
+		block_signal(signals[i]);
+		OK(timer_create(CLOCK_MONOTONIC, &(struct sigevent){ .sigev_signo = signals[i] },
+				&timer));
+		OK(timer_settime(timer, 0, &often, NULL));
+	}
+	fd = open_self(HARDWARE(INSTRUCTIONS));
+	spin(1000000);
+	CHECK_IN(read_count(fd), 1000000, 1100000);
+}
+
+/* Each tick then takes longer than a tick. */
+TEST(very_many_cpu_timers_leave_the_process_running, .tally_only = "Linux keeps them sorted")
+{
+	struct itimerspec far = { .it_value.tv_sec = 1000 };
+	timer_t timer;
+
+	OK(setrlimit(RLIMIT_SIGPENDING, &(struct rlimit){ 100000, 100000 }));
+	for (int i = 0; i < 90000; i++)
+		OK(timer_create(CLOCK_THREAD_CPUTIME_ID, NULL, &timer));
+	OK(timer_settime(timer, 0, &far, NULL));
+	spin(100000000);
+	OK(timer_gettime(timer, &far));
+	CHECK_EQ(far.it_value.tv_sec, 999);
+}

@@ -231,6 +231,8 @@ void unmap_cache_everywhere(const struct page_cache *cache, unsigned long first,
 	struct mm *mm;
 
 	guard(mutex)(&mm_list_lock);
-	list_for_each(mm, &mm_list, link)
+	list_for_each(mm, &mm_list, link) {
 		unmap_cache(mm, cache, first, end, copies_too);
+		cond_resched();
+	}
 }

@@ -3,6 +3,7 @@
 #include "internal.h"
 
 #include <tally/fs.h>
+#include <tally/signal.h>
 #include <tally/syscall.h>
 #include <uapi/mman.h>
 
@@ -71,7 +72,10 @@ SYSCALL(mprotect, unsigned long start, size_t len, unsigned long prot)
 
 	if (prot & PROT_GROWSDOWN)
 		error = extend_down(current->mm, &start, end);
-	while (!error && start < end)
-		error = protect_one(current->mm, &start, end, prot & VM_ACCESS);
+	/* Thousands of events may each want a record of each area. */
+	for (; !error && start < end; cond_resched())
+		error = fatal_signal_pending()
+				? -EINTR
+				: protect_one(current->mm, &start, end, prot & VM_ACCESS);
 	return error;
 }

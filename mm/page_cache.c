@@ -135,7 +135,7 @@ void *page_cache_fault(struct page_cache *cache, unsigned long index)
 	guard(spinlock)(&cache->lock);
 	if (index >= size_in_pages(cache))
 		return ERR_PTR(-ENXIO);
-	cache->was_mapped = true;
+	cache->nr_faults++;
 	return find_or_add_page(cache, index, FOR_PAGE_FAULT) ?: ERR_PTR(-ENOMEM);
 }
 
@@ -157,6 +157,7 @@ void page_cache_peek(struct page_cache *cache, unsigned long first, void **pages
 /* Pages on their way out. */
 struct removal {
 	unsigned long first, end; /* the indices that are still to go */
+	u64 nr_faults;		  /* the cache's, as they left it */
 	unsigned int count;
 	void *pages[DROP_BATCH];
 };
@@ -194,6 +195,7 @@ static bool detach_some(struct page_cache *cache, struct removal *removal)
 {
 	guard(spinlock)(&cache->lock);
 	removal->count = 0;
+	removal->nr_faults = cache->nr_faults;
 	if (cache->root)
 		detach(&cache->root, cache->height, 0, removal);
 	if (!cache->root)
@@ -203,10 +205,12 @@ static bool detach_some(struct page_cache *cache, struct removal *removal)
 	return removal->count == DROP_BATCH;
 }
 
+/* One visit to the address spaces serves every batch, unless there is a fault meanwhile. */
 static void remove_pages(struct page_cache *cache, unsigned long first, unsigned long end,
 			 bool copies_too)
 {
 	struct removal removal;
+	u64 faults_undone = 0;
 	bool more;
 
 	removal.first = first;
@@ -214,9 +218,9 @@ static void remove_pages(struct page_cache *cache, unsigned long first, unsigned
 	do {
 		first = removal.first;
 		more = detach_some(cache, &removal);
-		if (cache->was_mapped)
-			unmap_cache_everywhere(cache, first, more ? removal.first : end,
-					       copies_too);
+		if (removal.nr_faults != faults_undone)
+			unmap_cache_everywhere(cache, first, end, copies_too);
+		faults_undone = removal.nr_faults;
 		for (unsigned int i = 0; i < removal.count; i++)
 			page_put(removal.pages[i]);
 	} while (more);
@@ -259,7 +263,7 @@ void page_cache_punch(struct page_cache *cache, u64 start, u64 end)
 
 void page_cache_release(struct page_cache *cache)
 {
-	cache->was_mapped = false;
+	cache->nr_faults = 0;
 	remove_pages(cache, 0, ULONG_MAX, false);
 }
 

@@ -19,8 +19,8 @@
 struct page_cache {
 	spinlock_t lock; /* guards the rest; size and nr_pages may be read without it */
 	u8 height;
-	bool was_mapped;
 	void *root;
+	u64 nr_faults; /* ever: only a fault maps a page */
 	u64 size;
 	unsigned long nr_pages;
 };

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: MIT
 /* Memory that is in more than one place: across fork, between threads, and in files. */
+#include "harness/perf.h"
 #include "mm.h"
 
 #include <pthread.h>
@@ -126,6 +127,30 @@ TEST(truncation_reaches_every_mapping)
 	CHECK_EQ(try_read(shared + PAGE), PAST_FILE);
 	CHECK_EQ(try_read(shared + 299 * PAGE), PAST_FILE);
 	CHECK_EQ(try_read(private + 2 * PAGE), PAST_FILE);
+}
+
+/* Kernel instructions that it takes to empty a file of which @pages are mapped. */
+static long cost_of_truncating(long pages)
+{
+	int fd = OK(open("file", O_RDWR | O_CREAT, 0600)), counter;
+	char *memory;
+
+	OK(ftruncate(fd, pages * PAGE));
+	memory = OK(mmap(NULL, pages * PAGE, RW, MAP_SHARED | MAP_POPULATE, fd, 0));
+	counter = open_self(HARDWARE(INSTRUCTIONS));
+	OK(ftruncate(fd, 0));
+	disable(counter);
+	CHECK_EQ(try_read(memory + (pages - 1) * PAGE), PAST_FILE);
+	return read_count(counter);
+}
+
+TEST(truncating_a_large_file_looks_at_unrelated_mappings_once)
+{
+	long alone = cost_of_truncating(4096), areas = 5000;
+
+	for (long i = 0; i < areas; i++)
+		map_pages(1, RW, PRIVATE);
+	CHECK_LT(cost_of_truncating(4096) - alone, areas * 300);
 }
 
 TEST(a_file_can_be_written_from_its_own_mapping)

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* Interrupts that are due again before they are over. The task must still get its work done. */
+/* Events in such numbers, or at such a rate, that they could take all of a CPU for good. */
 #include "trace.h"
 
 #include <sys/resource.h>
@@ -98,4 +98,30 @@ TEST(tracing_that_outlasts_a_tick_cannot_stall_the_machine, .tally_only = "Linux
 	trace_interrupts(2000);
 	spin(20000000);
 	CHECK_GT(read_count(clock), 20000000);
+}
+
+TEST(an_mprotect_that_brings_millions_of_records_can_be_killed,
+     .tally_only = "Linux cannot map a family's ring")
+{
+	const long areas = 20000;
+	char *memory = OK(mmap(NULL, areas * PAGE, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0));
+	struct perf_event_attr *attr =
+		SOFTWARE(DUMMY, .mmap_data = 1, .inherit = 1, .read_format = PERF_FORMAT_LOST);
+	int fd = open_self(attr);
+	struct ring *ring = ring_map(fd, attr, 1);
+	u64 count_and_lost[2];
+	pid_t child;
+
+	for (long i = 0; i < areas; i += 2)
+		OK(madvise(memory + i * PAGE, PAGE, MADV_WIPEONFORK));
+	for (int i = 0; i < 1000; i++)
+		OK(ioctl(open_self(attr), PERF_EVENT_IOC_SET_OUTPUT, fd));
+	ring_count(ring, PERF_RECORD_MMAP);
+	child = CHILD(OK(mprotect(memory, areas * PAGE, PROT_READ)));
+	while (!ring_find(ring, PERF_RECORD_MMAP))
+		sleep_ns(MSEC);
+	OK(kill(child, SIGKILL));
+	CHECK_KILLED(child, SIGKILL);
+	OK(read(fd, count_and_lost, sizeof(count_and_lost)));
+	CHECK_IN(count_and_lost[1], 1, areas / 10);
 }

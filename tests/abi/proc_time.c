@@ -389,7 +389,7 @@ TEST(timers_that_discard_each_others_signals_cannot_flood_the_machine)
 }
 
 /* Each tick then takes longer than a tick. */
-TEST(very_many_cpu_timers_leave_the_process_running, .tally_only = "Linux keeps them sorted")
+TEST(very_many_cpu_timers_leave_the_process_running)
 {
 	struct itimerspec far = { .it_value.tv_sec = 1000 };
 	timer_t timer;

@@ -166,6 +166,7 @@ int perf_enable_own_events(bool enable)
 			perf_event_enable(event, false);
 		else
 			perf_event_disable(event, false);
+		cond_resched();
 	}
 	return 0;
 }

@@ -172,6 +172,13 @@ TEST(max_sample_rate_bounds_the_frequency)
 	FAILS(perf_open(CYCLES(.freq = 1, .sample_freq = 5001), 0, -1, -1, 0), EINVAL);
 }
 
+TEST(a_users_call_chain_need_not_exclude_the_kernel_twice, .linux_differs = "EACCES")
+{
+	set_sysctl("kernel/perf_event_paranoid", 2);
+	become_user(USER_ID);
+	open_self(FAULT_SAMPLES(PERF_SAMPLE_CALLCHAIN));
+}
+
 TEST(a_user_finds_no_kernel_address_in_any_field, .linux_differs = "the interrupt's PC shows")
 {
 	const u64 all_regs = (1UL << 33) - 1;
@@ -186,6 +193,7 @@ TEST(a_user_finds_no_kernel_address_in_any_field, .linux_differs = "the interrup
 	long samples = 0;
 
 	become_user(USER_ID);
+	attr->exclude_callchain_kernel = on_linux(); /* or it would differ at the open already */
 	ring = ring_open(attr, 64);
 	for (int i = 0; i < 100000; i++)
 		syscall(SYS_getppid);

@@ -52,4 +52,5 @@ test-fuzz-deps: $(fuzz_targets) $(patsubst %,$(fuzz_out)/%.seed,fdt cpio elf att
 
 .PHONY: soak-fuzz
 soak-fuzz: test-fuzz-deps ## Fuzz each parser for five minutes; SEED=N replays
-	$(Q)export SEED=$(SEED) && echo "fuzz: SEED=$$SEED" && B=$(B) FUZZ_SECONDS=300 tests/fuzz/run
+	$(Q)export SEED=$(SEED) && echo "fuzz: SEED=$$SEED" && printf '%s\n' $(notdir $(fuzz_targets)) | \
+		B=$(B) FUZZ_SECONDS=300 xargs -n 1 -P "$$(nproc)" tests/fuzz/run

@@ -192,7 +192,7 @@ ACTION(ask_for_signals, 2)
 {
 	int fd = recall(EVENTS);
 
-	fcntl(fd, F_SETSIG, ONE_OF(0, SIGUSR1, SIGRTMIN + 2));
+	fcntl(fd, F_SETSIG, ONE_OF(0, SIGUSR1, SIGRTMIN + 2, ONE_OF(SIGCONT, SIGTSTP, SIGTRAP)));
 	fcntl(fd, F_SETOWN, ONE_OF(getpid(), -getpgrp(), recall(CHILDREN)));
 	return fcntl(fd, F_SETFL, O_ASYNC);
 }

@@ -80,8 +80,11 @@ ACTION(mask_signals, 2)
 
 ACTION(start_timer, 1)
 {
-	struct sigevent event = { .sigev_notify = SIGEV_SIGNAL, .sigev_signo = SIGUSR2 };
-	struct itimerspec times = { { 0, ONE_OF(0, 20000000) }, { 0, 1 + (long)below(5000000) } };
+	struct sigevent event = { .sigev_notify = SIGEV_SIGNAL,
+				  .sigev_signo =
+					  (int)ONE_OF(SIGUSR2, SIGCONT, SIGTSTP, below(NSIG)) };
+	long interval = one_in(100) ? 1 + (long)below(10000) : ONE_OF(0, 20000000);
+	struct itimerspec times = { { 0, interval }, { 0, 1 + (long)below(5000000) } };
 	timer_t timer;
 
 	if (timer_create((clockid_t)below(4), &event, &timer))

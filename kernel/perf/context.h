@@ -95,8 +95,9 @@ struct perf_cpu {
 	u64 epoch;			   /* changes with the counters that @context leaves over */
 	u64 deadline;			   /* of the host's timer */
 	int id;
-	bool user_access; /* user space can read the counters */
-	bool writing;	  /* a record is being written */
+	bool user_access;  /* user space can read the counters */
+	bool writing;	   /* a record is being written */
+	u32 sampled_bytes; /* of large samples, for this occurrence or interrupt */
 
 	/* interrupt.c, overflow.c and notify.c */
 	u32 starved; /* how many interrupts lately came too soon after the one before */

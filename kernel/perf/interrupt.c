@@ -50,6 +50,7 @@ PERF_INLINE void begin_interrupt(struct perf_cpu *cpu)
 	cpu->starved =
 		now < cpu->interrupted_at + cpu->min_interval ? cpu->starved + 1 : cpu->starved / 2;
 	cpu->interrupted_at = now;
+	cpu->sampled_bytes = 0;
 }
 
 /* The least time in which the CPU can afford @ns of interrupts. */

@@ -10,6 +10,9 @@
  */
 #include "output.h"
 
+/* In one run of the deferred work. Each may go to a whole group of processes. */
+#define MAX_SIGNALS 8192
+
 PERF_APART void perf_notify(struct perf_output *output, u32 pending)
 {
 	struct perf_cpu *cpu = perf_this_cpu();
@@ -28,11 +31,13 @@ PERF_APART void perf_notify(struct perf_output *output, u32 pending)
 	}
 }
 
-/* A reader may poll any of the events that write to a ring. */
+/* A reader may poll any of the events that write to a ring. One round serves all that asked. */
 static void wake_users(struct perf_ring *ring)
 {
 	struct perf_output *user;
 
+	if (!__atomic_exchange_n(&ring->wake_owed, 0, __ATOMIC_ACQUIRE))
+		return;
 	perf_host_spin_lock(&ring->users_lock);
 	perf_for_each(user, &ring->users, user_node)
 		if (PERF_HAS_WAKEUPS)
@@ -41,12 +46,14 @@ static void wake_users(struct perf_ring *ring)
 }
 
 /* One for each overflow; or one for a wake-up that came without any. */
-static void send_signals(struct perf_event *event, u32 pending)
+static void send_signals(struct perf_event *event, u32 pending, u32 *allowance)
 {
 	u32 count = perf_max(pending / PERF_PENDING_SIGNAL, 1);
 
 	if (!PERF_HAS_SIGNALS || !perf_host_wants_signals(event))
 		return;
+	count = perf_min(count, *allowance);
+	*allowance -= count;
 	while (count--)
 		perf_host_signal(event, !count && (pending & PERF_PENDING_LAST));
 }
@@ -56,6 +63,7 @@ void perf_run_deferred(void)
 {
 	struct perf_cpu *cpu = perf_this_cpu();
 	struct perf_output *output, *next = cpu->pending;
+	u32 allowance = MAX_SIGNALS;
 
 	cpu->pending = NULL;
 	while ((output = next)) {
@@ -66,7 +74,7 @@ void perf_run_deferred(void)
 		pending = __atomic_exchange_n(&output->pending, 0, __ATOMIC_ACQ_REL);
 		if (ring && (pending & (PERF_PENDING_WAKEUP | PERF_PENDING_LAST)))
 			wake_users(ring);
-		send_signals(output->event, pending);
+		send_signals(output->event, pending, &allowance);
 	}
 }
 

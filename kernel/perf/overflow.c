@@ -52,8 +52,11 @@ PERF_INLINE u64 next_period(struct perf_member *member)
 
 static PERF_SLOW void expire(struct perf_member *member)
 {
+	struct perf_ring *ring = perf_load_acquire(member->event->output->ring);
 	struct perf_cpu *cpu = perf_this_cpu();
 
+	if (ring)
+		perf_store_release(ring->wake_owed, 1);
 	member->pace->expired = true;
 	member->pace->next_expired = cpu->expired;
 	cpu->expired = member;
@@ -194,18 +197,34 @@ void perf_hit_listeners(struct perf_list *listeners, struct pt_regs *regs, u64 a
 	}
 }
 
+static PERF_SLOW void disable_expired(struct perf_cpu *cpu)
+{
+	struct perf_context *task = cpu->task_context;
+	u64 now = perf_host_clock();
+	struct perf_member *member;
+
+	perf_context_advance(&cpu->context, now);
+	if (task)
+		perf_context_advance(task, now);
+	while ((member = cpu->expired)) {
+		cpu->expired = member->pace->next_expired;
+		if (cpu->expired) /* to take many off one by one would be quadratic */
+			perf_context_unplace(member->context);
+		member->pace->expired = false;
+		member->enabled = false;
+		perf_group_update(member->leader);
+	}
+	perf_context_commit(&cpu->context);
+	if (task)
+		perf_context_commit(task);
+}
+
 PERF_APART void perf_hits_done(void)
 {
 	struct perf_cpu *cpu = perf_this_cpu();
-	struct perf_member *member;
 
+	cpu->sampled_bytes = 0;
 	/* Inside another record, this is left to whoever is writing that. */
-	while (perf_unlikely(member = cpu->expired) && !cpu->writing) {
-		cpu->expired = member->pace->next_expired;
-		member->pace->expired = false;
-		perf_context_advance(member->context, perf_host_clock());
-		member->enabled = false;
-		perf_group_update(member->leader);
-		perf_context_commit(member->context);
-	}
+	if (perf_unlikely(cpu->expired) && !cpu->writing)
+		disable_expired(cpu);
 }

@@ -34,8 +34,9 @@ struct perf_ring {
 	s64 until_wakeup; /* in bytes */
 
 	/* Atomic. */
-	u64 lost;  /* records dropped since the last LOST record */
-	u32 ready; /* a wake-up that poll has not reported yet */
+	u64 lost;      /* records dropped since the last LOST record */
+	u32 ready;     /* a wake-up that poll has not reported yet */
+	u32 wake_owed; /* one that its users have not been given yet */
 
 	/* The outputs that write here. It changes under the mutex too. */
 	struct perf_spinlock users_lock;

@@ -13,6 +13,11 @@
 #define HEAD_FIELDS   (TRAILER_FIELDS | PERF_SAMPLE_IP | PERF_SAMPLE_ADDR | PERF_SAMPLE_PERIOD)
 #define WEIGHT_FIELDS (PERF_SAMPLE_WEIGHT | PERF_SAMPLE_WEIGHT_STRUCT)
 
+/* Fields that can take long to gather, and how much of them one occurrence or interrupt may bring.
+ */
+#define LARGE_FIELDS	  (PERF_SAMPLE_READ | PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_STACK_USER)
+#define MAX_SAMPLED_BYTES (32U << 20)
+
 #define NO_DATA_SOURCE                                                                           \
 	((u64)PERF_MEM_OP_NA << PERF_MEM_OP_SHIFT | (u64)PERF_MEM_LVL_NA << PERF_MEM_LVL_SHIFT | \
 	 (u64)PERF_MEM_SNOOP_NA << PERF_MEM_SNOOP_SHIFT |                                        \
@@ -234,7 +239,14 @@ PERF_INLINE int write_sample(struct perf_member *member, const struct perf_sampl
 	ring = perf_record_enter(cpu, output);
 	if (!ring)
 		return -ENOSPC;
-	size = has_tail ? measure_tail(member, sample, &tail, in_user) : output->sample_size;
+	if (!has_tail)
+		size = output->sample_size;
+	else if (!(fields & LARGE_FIELDS))
+		size = measure_tail(member, sample, &tail, in_user);
+	else if (perf_likely(cpu->sampled_bytes < MAX_SAMPLED_BYTES))
+		cpu->sampled_bytes += size = measure_tail(member, sample, &tail, in_user);
+	else
+		size = PERF_MAX_RECORD_SIZE + 1;
 	if (has_tail && size > PERF_MAX_RECORD_SIZE)
 		size = ring->mask + 1; /* fits no ring, so it is dropped and counted */
 

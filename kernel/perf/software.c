@@ -43,6 +43,7 @@ PERF_HOT void perf_software_event(enum perf_sw_ids id, struct pt_regs *regs, u64
 
 	perf_guard_irqs();
 	cpu = perf_this_cpu();
+	cpu->sampled_bytes = 0;
 	tell_listeners(&cpu->context, id, regs, address);
 	if (cpu->task_context)
 		tell_listeners(cpu->task_context, id, regs, address);

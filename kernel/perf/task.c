@@ -12,6 +12,7 @@ static PERF_HOT void remove_everything(struct perf_context *context, void *remov
 {
 	struct perf_member *leader;
 
+	perf_context_unplace(context);
 	perf_for_each_safe(leader, &context->groups, group_node)
 		perf_group_remove(leader, removed);
 	perf_context_reshape(context);
@@ -129,6 +130,7 @@ static bool changes_on_exec(const struct perf_member *member)
 
 static void exec_member(struct perf_member *member, struct perf_list *removed)
 {
+	perf_context_unplace(member->context); /* to take many off one by one would be quadratic */
 	if (member->pooled)
 		perf_clan_leave(member->context);
 	if (member->on_exec) {

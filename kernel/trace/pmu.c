@@ -75,13 +75,12 @@ void trace_submit(const struct tracepoint *tracepoint, struct perf_sample *hit, 
 		return;
 	*(struct trace_header *)hit->raw =
 		(struct trace_header){ .id = tracepoint->id, .tid = current->tid };
-	if (IS_ENABLED(CONFIG_BPF) && !programs_accept(tracepoint, users, hit))
-		return;
-
-	running = &users->running[cpu_id()].members;
-	perf_for_each(member, running, listener)
-		if (event_accepts(member->event, hit))
-			perf_member_hit(member, count, hit);
+	if (!IS_ENABLED(CONFIG_BPF) || programs_accept(tracepoint, users, hit)) {
+		running = &users->running[cpu_id()].members;
+		perf_for_each(member, running, listener)
+			if (event_accepts(member->event, hit))
+				perf_member_hit(member, count, hit);
+	}
 	perf_hits_done();
 }
 

@@ -35,6 +35,12 @@ struct cred {
 #define perfmon_capable() (capable(CAP_PERFMON) || capable(CAP_SYS_ADMIN))
 #define bpf_capable()	  (capable(CAP_BPF) || capable(CAP_SYS_ADMIN))
 
+/* @cred is permitted every capability that @other is. */
+static inline bool cred_covers(const struct cred *cred, const struct cred *other)
+{
+	return !(other->caps.permitted & ~cred->caps.permitted);
+}
+
 /* @gid is the file-system group of @cred, or one of its supplementary ones. */
 bool cred_in_group(const struct cred *cred, gid_t gid);
 

@@ -109,6 +109,7 @@ struct task {
 		bool has_report;  /* which the tracer has not collected yet */
 		bool stopped;
 		bool knows_of_stop; /* the tracer has heard that the process is stopped */
+		bool is_privileged; /* whoever began the tracing had CAP_SYS_PTRACE */
 		int signal;	    /* what the tracer lets through */
 	} ptrace;
 	u64 reported_user_time, reported_system_time;

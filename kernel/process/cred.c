@@ -257,8 +257,7 @@ bool cred_is_only(const struct cred *cred, uid_t uid, gid_t gid)
 bool may_inspect_locked(const struct task *task)
 {
 	return task->process == current->process || capable(CAP_SYS_PTRACE) ||
-	       (task->process->dumpable &&
-		!(task->cred.caps.permitted & ~current->cred.caps.permitted) &&
+	       (task->process->dumpable && cred_covers(&current->cred, &task->cred) &&
 		cred_is_only(&task->cred, current->cred.uid, current->cred.gid));
 }
 

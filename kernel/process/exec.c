@@ -42,7 +42,7 @@ int exec_become_only_thread(void)
 bool exec_may_gain_privilege(void)
 {
 	return !current->no_new_privs &&
-	       (!READ_ONCE(current->ptrace.tracer) || capable(CAP_SYS_PTRACE));
+	       (!READ_ONCE(current->ptrace.tracer) || current->ptrace.is_privileged);
 }
 
 /* Returns whether that is a change of privilege. */
@@ -59,8 +59,7 @@ static bool take_new_credentials(struct cred *cred, uid_t set_uid, gid_t set_gid
 	cred->suid = cred->fsuid = cred->euid;
 	cred->sgid = cred->fsgid = cred->egid;
 	caps_follow_exec(cred, may_gain);
-	return cred->euid != old.euid || cred->egid != old.egid ||
-	       (cred->caps.permitted & ~old.caps.permitted);
+	return cred->euid != old.euid || cred->egid != old.egid || !cred_covers(&old, cred);
 }
 
 bool exec_reset_process(uid_t set_uid, gid_t set_gid)

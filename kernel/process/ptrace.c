@@ -10,7 +10,8 @@
 
 static void ptrace_link(struct task *task, struct process *tracer)
 {
-	task->ptrace = (struct ptrace){ .tracer = tracer };
+	task->ptrace =
+		(struct ptrace){ .tracer = tracer, .is_privileged = capable(CAP_SYS_PTRACE) };
 	list_add_tail(&task_get(task)->ptrace.node, &tracer->tracees);
 }
 

@@ -73,8 +73,9 @@ static struct task *get_target(pid_t tid)
 
 static bool may_schedule(const struct task *task)
 {
-	return capable(CAP_SYS_NICE) || current->cred.euid == task->cred.euid ||
-	       current->cred.euid == task->cred.uid;
+	bool is_own = current->cred.euid == task->cred.euid || current->cred.euid == task->cred.uid;
+
+	return capable(CAP_SYS_NICE) || (is_own && cred_covers(&current->cred, &task->cred));
 }
 
 static u64 limit_of(const struct task *task, int resource)

@@ -3,9 +3,11 @@
 #include "harness/perf.h"
 
 #include <linux/capability.h>
+#include <sched.h>
 #include <sys/fsuid.h>
 #include <sys/prctl.h>
 #include <sys/ptrace.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
 
 #define ONLY(name) (1UL << CAP_##name)
@@ -120,4 +122,39 @@ TEST(an_exec_gives_root_its_capabilities_back_unless_new_privileges_are_off)
 	CHECK_EXITS(CHILD(exec_program("has_all_capabilities", NULL)), true);
 	OK(prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0));
 	CHECK_EXITS(CHILD(exec_program("has_all_capabilities", NULL)), false);
+}
+
+TEST(a_user_cannot_reschedule_their_own_task_while_it_is_privileged)
+{
+	struct gate ready = gate_new();
+	pid_t child = CHILD(OK(setresuid(USER_ID, 0, 0)); gate_open(ready); pause());
+
+	gate_wait(ready);
+	become_user(USER_ID);
+	FAILS(setpriority(PRIO_PROCESS, child, 1), EPERM);
+	FAILS(sched_setscheduler(child, SCHED_BATCH, &(struct sched_param){ 0 }), EPERM);
+}
+
+static void check_traced_exec(bool by_root)
+{
+	struct gate attached = gate_new();
+	pid_t child;
+
+	if (!by_root)
+		OK(hold(0, 0, 0));
+	child = CHILD(OK(hold(0, 0, 0)); gate_wait(attached);
+		      exec_program("has_all_capabilities", NULL));
+	OK(ptrace(PTRACE_ATTACH, child, NULL, NULL));
+	gate_open(attached);
+	for (int stops = 0; stops < 2; stops++) { /* for the attach, and for the exec */
+		OK(waitpid(child, NULL, 0));
+		OK(ptrace(PTRACE_CONT, child, NULL, NULL));
+	}
+	CHECK_EXITS(child, by_root);
+}
+
+TEST(a_traced_exec_gains_privilege_only_under_a_privileged_tracer)
+{
+	check_traced_exec(true);
+	check_traced_exec(false);
 }

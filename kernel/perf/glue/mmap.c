@@ -79,6 +79,10 @@ static struct charge *get_charge(const struct perf_event *event, const struct mm
 	guard(mutex)(&charges_lock);
 	struct charge *charge = find_charge(event);
 
+	/* Its ring may have just gone, and then the core would accept any size. */
+	if (charge && charge->user_pages + charge->mm_pages != pages)
+		return ERR_PTR(
+			perf_refuse(-EINVAL, "mmap: it is mapped already, with another length"));
 	if (!charge && !capable(CAP_IPC_LOCK) && READ_ONCE(perf_paranoid) >= 0)
 		charge = new_charge(event, mm, pages);
 	if (charge && !IS_ERR(charge))

@@ -85,7 +85,11 @@ void perf_deliver_trap(void)
 	}
 	if (current->blocked & sigmask(SIGTRAP))
 		info.si_perf_flags = TRAP_PERF_FLAG_ASYNC;
+
+	guard(irqsave)();
+	trace_hide_signals(true); /* traced, it could be a sample that sends the next */
 	signal_task(current, &info);
+	trace_hide_signals(false);
 }
 
 static pid_t parent_pid(void)

@@ -1,9 +1,11 @@
 // SPDX-License-Identifier: MIT
 /*
  * Finds stuck CPUs. A CPU is making progress while it is idle, runs user code or offers to
- * reschedule. Each tick looks at every CPU, so one that has masked its interrupts is found too.
+ * reschedule. Each tick looks at every CPU, so one that has masked its interrupts is found too;
+ * for that, idle CPUs keep ticking.
  * Time is counted in the watcher's own ticks, which stand still when an emulator is not running.
  */
+#include <asm/regs.h>
 #include <tally/printk.h>
 #include <tally/smp.h>
 
@@ -24,6 +26,8 @@ void watchdog_touch(void)
 
 void watchdog_tick(struct pt_regs *regs)
 {
+	if (user_mode(regs))
+		watchdog_touch();
 	for_each_cpu(cpu) {
 		struct watch *watch = &watches[cpu_id()][cpu];
 		unsigned long seen = READ_ONCE(progress[cpu]);

@@ -330,6 +330,9 @@ void sched_init_cpu(void)
 
 void sched_idle(void)
 {
+	if (IS_ENABLED(CONFIG_DEBUG_STUCK_CPU))
+		scoped_guard(irqsave)
+			tick_start(&run_queues[cpu_id()]);
 	for (;;) {
 		local_irq_restore(PSTATE_I);
 		if (!READ_ONCE(current->work))

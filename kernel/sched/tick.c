@@ -46,9 +46,13 @@ static void tick(struct timer *timer, struct pt_regs *regs)
 	struct task *task = current;
 
 	queue->ticking = false;
-	if (is_idle(task))
+	if (is_idle(task) && !IS_ENABLED(CONFIG_DEBUG_STUCK_CPU))
 		return;
 	tick_start(queue);
+	if (IS_ENABLED(CONFIG_DEBUG_STUCK_CPU))
+		watchdog_tick(regs);
+	if (is_idle(task))
+		return;
 
 	if (user_mode(regs)) {
 		task->user_ticks++;
@@ -60,12 +64,6 @@ static void tick(struct timer *timer, struct pt_regs *regs)
 	check_turn(queue, task);
 	cpu_timers_tick();
 	push_task();
-
-	if (IS_ENABLED(CONFIG_DEBUG_STUCK_CPU)) {
-		if (user_mode(regs))
-			watchdog_touch();
-		watchdog_tick(regs);
-	}
 }
 
 void tick_start(struct run_queue *queue)

@@ -71,3 +71,12 @@ static void overflows_an_int(struct kunit *test)
 	largest = largest + 1;
 }
 KUNIT_SUITE(failing_overflow, KUNIT_CASE(overflows_an_int));
+
+/* Only another CPU, which is idle, can notice. */
+static void spins_with_interrupts_off(struct kunit *test)
+{
+	local_irq_disable();
+	for (;;)
+		cpu_relax();
+}
+KUNIT_SUITE(failing_stuck, KUNIT_CASE(spins_with_interrupts_off));

@@ -88,6 +88,9 @@ struct perf_context {
 	struct perf_member *on_counter[PERF_MAX_COUNTERS];
 };
 
+/* A CPU is starved after so many interrupts that left it little time: see interrupt.c. */
+#define PERF_STARVED_LIMIT 32
+
 /* Only its own CPU touches it, with interrupts masked. */
 struct perf_cpu {
 	struct perf_context *task_context; /* of the current task, or NULL */

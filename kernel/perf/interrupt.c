@@ -112,13 +112,15 @@ static void tick_context(struct perf_cpu *cpu, struct perf_context *context, str
 
 /*
  * Thousands of members can make the timer's interrupt outlast even a throttle. So tasks get at
- * least as long as it took, by the shorter of the last two: one alone may have been held up.
+ * least as long as it took, by the shorter of the last two: one alone may have been held up. The
+ * host's work around it may use all that up, so the pause grows for as long as the CPU is starved.
  */
 static void leave_time_for_tasks(struct perf_cpu *cpu)
 {
 	u64 now = perf_host_clock();
 	u64 took = now - cpu->interrupted_at;
-	u64 earliest = now + perf_min(took, cpu->timer_took);
+	u64 earliest =
+		now + perf_min(took, cpu->timer_took) * (1 + cpu->starved / PERF_STARVED_LIMIT);
 
 	cpu->timer_took = took;
 	if (cpu->deadline < earliest) {

@@ -14,9 +14,6 @@
 #define WINDOWS_PER_SECOND 250
 #define WINDOW_NS	   (PERF_NSEC_PER_SEC / WINDOWS_PER_SECOND)
 
-/* So many recent interrupts that left the CPU little time: see interrupt.c. */
-#define STARVED_LIMIT 32
-
 /* Moves the period a quarter of the way to the one that would have hit the frequency. */
 static PERF_APART void adapt_period(struct perf_member *member)
 {
@@ -125,7 +122,7 @@ PERF_INLINE void limit_rate(struct perf_cpu *cpu, struct perf_member *member, u6
 	}
 	if ((u64)++pace->burst * WINDOWS_PER_SECOND > (u64)perf_load(perf_settings.max_sample_rate))
 		throttle(cpu, member, pace->window_end);
-	else if (cpu->starved >= STARVED_LIMIT)
+	else if (cpu->starved >= PERF_STARVED_LIMIT)
 		throttle(cpu, member, now + WINDOW_NS);
 }
 

@@ -107,3 +107,26 @@ TEST(filter_drops_the_record_and_the_signal_but_not_the_count)
 	assert_equal(count_of(event), 2);
 	assert_equal(perf_event_attr(event)->sample_period, 1);
 }
+
+static long ticks;
+
+static void tick_slowly(struct perf_member *member, struct pt_regs *regs)
+{
+	ticks++;
+	host.now += 2 * US;
+	perf_request_tick(1);
+}
+
+/* A pause that equals the interrupt would give 5,000 ticks, and the host's work may fill it. */
+TEST(a_source_that_keeps_asking_for_ticks_is_made_to_wait_longer)
+{
+	unsigned long flags;
+
+	source.tick = tick_slowly;
+	watch(SOURCE());
+	flags = perf_host_irq_save();
+	perf_request_tick(1);
+	perf_host_irq_restore(flags);
+	run(10 * MS);
+	assert_in_range(ticks, 1000, 2500);
+}

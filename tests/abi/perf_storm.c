@@ -90,6 +90,33 @@ TEST(tracing_a_samplers_interrupts_cannot_stall_the_machine, .tally_only = "Linu
 	spin_under_samplers(false);
 }
 
+/* With no counter to spare, a sampler asks for the timer again and again until it overflows. */
+static void await_overflow_in_kernel(int clocks, int tracers)
+{
+	struct perf_event_attr *traced = TRACEPOINT("irq/irq_handler_exit", .sample_period = 1);
+	int sampler, tracer = -1;
+
+	for (int i = 1; i < NR_EVENT_COUNTERS; i++)
+		open_self(INSTRUCTIONS());
+	while (clocks--)
+		open_self(SOFTWARE(TASK_CLOCK, .sample_period = SEC));
+	sampler = open_self(INSTRUCTIONS(.sample_period = SEC));
+	while (tracers--)
+		tracer = open_self(traced);
+	OK(fcntl(tracer, F_SETFL, O_ASYNC));
+	OK(ioctl(sampler, PERF_EVENT_IOC_PERIOD, &(u64){ 100 }));
+	fault_pages(4);
+	CHECK_GT(read_count(tracer), 0);
+}
+
+/* Some of these make the work in and around the interrupt just as long as the wait for the next. */
+TEST(no_amount_of_work_around_the_timer_stalls_the_machine, .tally_only = "Linux may hang")
+{
+	for (int clocks = 0; clocks < 30; clocks++)
+		for (int tracers = 1; tracers < 4; tracers++)
+			IN_CHILD(await_overflow_in_kernel(clocks, tracers));
+}
+
 TEST(tracing_that_outlasts_a_tick_cannot_stall_the_machine, .tally_only = "Linux may hang")
 {
 	char *stack = alloca(65000);

@@ -48,11 +48,9 @@ static __noinline void run_traced(unsigned int irq, struct pt_regs *regs)
 	u64 started_at = ktime_get();
 
 	trace_irq_handler_entry(irq, actions[irq].name);
-	irq_overhead_end(started_at);
 	actions[irq].handler(regs);
-	started_at = ktime_get();
 	trace_irq_handler_exit(irq);
-	irq_overhead_end(started_at);
+	irq_overhead_end(started_at); /* with the handler: little else is then left out */
 }
 
 static __always_inline void run_handler(unsigned int irq, struct pt_regs *regs)

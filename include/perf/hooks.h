@@ -49,8 +49,8 @@ void perf_timer_interrupt(struct pt_regs *regs);
 void perf_run_deferred(void);
 
 /*
- * Optional, with interrupts masked: @ns went to work that follows from interrupts, outside the two
- * handlers above, such as the deferred work. The throttle counts it with their own time.
+ * Optional, with interrupts masked: @ns went to slow work in or after an interrupt, such as tracing
+ * or the deferred work. Samplers are throttled if that takes half of the CPU.
  */
 void perf_interrupt_overhead(u64 ns);
 

@@ -272,6 +272,7 @@ void perf_hits_done(void);
 
 /*
  * Writes one sample, and counts nothing. -EOPNOTSUPP unless the first member of @event is running
- * on this CPU; -ENOSPC if its ring is full or missing.
+ * on this CPU; -ENOSPC if its ring is full or missing. A caller outside an overflow ends its run of
+ * samples with perf_hits_done(), which renews the allowance for large ones.
  */
 int perf_event_output(struct perf_event *event, struct perf_sample *sample);

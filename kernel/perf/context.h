@@ -106,6 +106,7 @@ struct perf_cpu {
 	u32 starved; /* how many interrupts lately came too soon after the one before */
 	u32 nr_interrupts;
 	u64 interrupted_at, min_interval;
+	u64 overhead;	/* that the host has reported since then */
 	u64 timer_took; /* the length of the last timer interrupt */
 	struct perf_member *expired;
 	struct perf_output *pending;

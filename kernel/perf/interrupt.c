@@ -41,35 +41,32 @@ PERF_APART void perf_context_set_timer(struct perf_cpu *cpu, struct perf_context
 
 /*
  * A slow machine can be stalled at a rate that max_sample_rate allows. So the throttle also learns
- * of interrupts that take more than max_cpu_percent of the time between them.
+ * of interrupts that take more than max_cpu_percent of the time between them, or that bring other
+ * work for more than half of it.
  */
 PERF_INLINE void begin_interrupt(struct perf_cpu *cpu)
 {
 	u64 now = perf_host_clock();
+	bool too_soon = now - cpu->interrupted_at < perf_max(cpu->min_interval, 2 * cpu->overhead);
 
-	cpu->starved =
-		now < cpu->interrupted_at + cpu->min_interval ? cpu->starved + 1 : cpu->starved / 2;
+	cpu->starved = too_soon ? cpu->starved + 1 : cpu->starved / 2;
 	cpu->interrupted_at = now;
+	cpu->overhead = 0;
 	cpu->sampled_bytes = 0;
-}
-
-/* The least time in which the CPU can afford @ns of interrupts. */
-static u64 time_to_afford(u64 ns)
-{
-	unsigned int percent = perf_load(perf_settings.max_cpu_percent);
-
-	return percent % 100 ? ns * 100 / percent : 0;
 }
 
 static PERF_APART void time_interrupt(struct perf_cpu *cpu)
 {
-	cpu->min_interval = time_to_afford(perf_host_clock() - cpu->interrupted_at);
+	unsigned int percent = perf_load(perf_settings.max_cpu_percent);
+
+	cpu->min_interval =
+		percent % 100 ? (perf_host_clock() - cpu->interrupted_at) * 100 / percent : 0;
 }
 
-/* To begin_interrupt(), the last one then seems to have come that much later. */
 void perf_interrupt_overhead(u64 ns)
 {
-	perf_this_cpu()->interrupted_at += time_to_afford(ns);
+	if (perf_load(perf_settings.max_cpu_percent) % 100)
+		perf_this_cpu()->overhead += ns;
 }
 
 PERF_INLINE void end_interrupt(struct perf_cpu *cpu)

@@ -53,7 +53,7 @@ static PERF_SLOW void expire(struct perf_member *member)
 	struct perf_cpu *cpu = perf_this_cpu();
 
 	if (ring)
-		perf_store_release(ring->wake_owed, 1);
+		perf_ring_owe_wakeup(ring);
 	member->pace->expired = true;
 	member->pace->next_expired = cpu->expired;
 	cpu->expired = member;

@@ -30,7 +30,7 @@ PERF_SLOW struct perf_writer perf_reserve_after_loss(struct perf_ring *ring,
 PERF_SLOW void perf_wake_reader(struct perf_output *output, struct perf_ring *ring)
 {
 	perf_store_release(ring->ready, 1);
-	perf_store_release(ring->wake_owed, 1);
+	perf_ring_owe_wakeup(ring);
 	perf_notify(output, PERF_PENDING_WAKEUP);
 }
 

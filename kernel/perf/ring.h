@@ -53,6 +53,12 @@ PERF_INLINE u64 *perf_ring_page(const struct perf_ring *ring, size_t index)
 	return ring->tables[index / PERF_TABLE_PAGES][index % PERF_TABLE_PAGES];
 }
 
+/* With wake_users(). An exchange, so that it also sees what others did before they asked. */
+PERF_INLINE void perf_ring_owe_wakeup(struct perf_ring *ring)
+{
+	__atomic_exchange_n(&ring->wake_owed, 1, __ATOMIC_RELEASE);
+}
+
 /* A record is made of aligned words, so it is written in place however it wraps. */
 struct perf_writer {
 	struct perf_ring *ring;

@@ -13,9 +13,7 @@
 #define HEAD_FIELDS   (TRAILER_FIELDS | PERF_SAMPLE_IP | PERF_SAMPLE_ADDR | PERF_SAMPLE_PERIOD)
 #define WEIGHT_FIELDS (PERF_SAMPLE_WEIGHT | PERF_SAMPLE_WEIGHT_STRUCT)
 
-/* Fields that can take long to gather, and how much of them one occurrence or interrupt may bring.
- */
-#define LARGE_FIELDS	  (PERF_SAMPLE_READ | PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_STACK_USER)
+/* For one occurrence or interrupt, of samples that have more of a tail than RAW. */
 #define MAX_SAMPLED_BYTES (32U << 20)
 
 #define NO_DATA_SOURCE                                                                           \
@@ -221,6 +219,7 @@ PERF_INLINE int write_sample(struct perf_member *member, const struct perf_sampl
 	struct perf_output *output = member->event->output;
 	struct tail tail = { .type = output->attr.sample_type & fields, .regs = sample->regs };
 	bool has_tail = fields != HEAD_FIELDS;
+	bool may_be_slow = fields & ~(HEAD_FIELDS | PERF_SAMPLE_RAW);
 	bool in_user = perf_host_in_user(tail.regs);
 	struct perf_cpu *cpu = perf_this_cpu();
 	struct perf_record record;
@@ -239,16 +238,15 @@ PERF_INLINE int write_sample(struct perf_member *member, const struct perf_sampl
 	ring = perf_record_enter(cpu, output);
 	if (!ring)
 		return -ENOSPC;
-	if (!has_tail)
-		size = output->sample_size;
-	else if (!(fields & LARGE_FIELDS))
-		size = measure_tail(member, sample, &tail, in_user);
-	else if (perf_likely(cpu->sampled_bytes < MAX_SAMPLED_BYTES))
-		cpu->sampled_bytes += size = measure_tail(member, sample, &tail, in_user);
-	else
+	if (may_be_slow && perf_unlikely(cpu->sampled_bytes >= MAX_SAMPLED_BYTES))
 		size = PERF_MAX_RECORD_SIZE + 1;
+	else
+		size = has_tail ? measure_tail(member, sample, &tail, in_user)
+				: output->sample_size;
 	if (has_tail && size > PERF_MAX_RECORD_SIZE)
 		size = ring->mask + 1; /* fits no ring, so it is dropped and counted */
+	else if (may_be_slow)
+		cpu->sampled_bytes += size;
 
 	begun = perf_record_begin(&record, ring, member, perf_host_current(), size);
 	if (begun) {

@@ -74,6 +74,17 @@ TEST(o_async_signals_every_overflow_whatever_the_rings_wake_ups)
 	CHECK_EQ(received, 10);
 }
 
+TEST(a_short_burst_of_signals_at_a_short_period_is_not_throttled)
+{
+	int fd = open_signalling(CYCLES(.sample_period = 300), 0);
+
+	enable(fd);
+	spin(30000);
+	disable(fd);
+	CHECK_GE(received, 100);
+	CHECK_NEAR(received, read_count(fd) / 300, 1);
+}
+
 TEST(f_setsig_brings_the_descriptor_and_poll_in)
 {
 	int fd = open_signalling(SOFTWARE(TASK_CLOCK, .sample_period = MSEC), SIGRTMIN + 1);

@@ -183,7 +183,7 @@ TEST(work_that_follows_an_interrupt_counts_towards_the_throttle)
 {
 	struct perf_event *event = mapped(watch(INSTRUCTIONS(.sample_period = 20 * US)), 64);
 
-	for (u64 overhead = 4 * US; overhead <= 6 * US; overhead += 2 * US) {
+	for (u64 overhead = 9 * US; overhead <= 11 * US; overhead += 2 * US) {
 		for (int i = 0; i < 100; i++) {
 			unsigned long flags;
 
@@ -192,7 +192,7 @@ TEST(work_that_follows_an_interrupt_counts_towards_the_throttle)
 			perf_interrupt_overhead(overhead);
 			perf_host_irq_restore(flags);
 		}
-		assert_equal(drain(event, PERF_RECORD_THROTTLE), overhead > 5 * US);
+		assert_equal(drain(event, PERF_RECORD_THROTTLE), overhead > 10 * US);
 	}
 }
 

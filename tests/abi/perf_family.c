@@ -429,8 +429,12 @@ TEST(prctl_reaches_the_children_of_an_inherited_event)
 TEST(a_sibling_opened_after_a_fork_counts_in_later_children_only)
 {
 	int leader = open_self(INSTRUCTIONS(.inherit = 1)), sibling;
-	struct worker worker = start_worker(spin_million);
+	struct worker worker;
 
+	/* Linux may swap contexts that are alike at a switch, and then refuses the sibling. */
+	if (on_linux())
+		open_self(SOFTWARE(DUMMY));
+	worker = start_worker(spin_million);
 	run_worker(worker);
 	sibling = open_sibling(INSTRUCTIONS(.inherit = 1), leader);
 	run_worker(worker);

@@ -62,8 +62,7 @@ static long move(const struct remap *remap)
 	area->start = remap->to;
 	area->end = remap->to + remap->new_size;
 
-	/* Split first, so that no unmapping below can fail. To leave a part behind is a split too.
-	 */
+	/* Split first, also where a part stays behind, so that no unmapping below can fail. */
 	error = kept ? isolate_range(mm, remap->from, remap->from + kept) : 0;
 	if (!error && kept < remap->old_size)
 		error = isolate_range(mm, remap->from + kept, remap->from + remap->old_size);

@@ -49,8 +49,7 @@ bool exec_may_gain_privilege(void)
 static bool take_new_credentials(struct cred *cred, uid_t set_uid, gid_t set_gid)
 {
 	const struct cred old = *cred;
-	bool may_gain =
-		exec_may_gain_privilege(); /* a tracer may have come since the ids were chosen */
+	bool may_gain = exec_may_gain_privilege(); /* again: a tracer may have come meanwhile */
 
 	if (may_gain && set_uid != (uid_t)-1)
 		cred->euid = set_uid;

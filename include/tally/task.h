@@ -159,6 +159,7 @@ struct process {
 
 	struct pending_signals pending;
 	struct sigaction actions[NSIG]; /* of signal n at n - 1 */
+	struct list action_peers;	/* a ring of those that keep the same: CLONE_SIGHAND */
 	unsigned int nr_queued_signals;
 
 	struct rlimit rlimits[RLIM_NLIMITS];

@@ -72,6 +72,7 @@ bool exec_reset_process(uid_t set_uid, gid_t set_gid)
 	current->resume.call = NULL;
 
 	guard(spinlock_irqsave)(&tasks_lock);
+	list_del_init(&process->action_peers);
 	for (int i = 0; i < NSIG; i++) {
 		bool ignored = process->actions[i].sa_handler == SIG_IGN;
 

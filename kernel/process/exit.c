@@ -98,6 +98,7 @@ static void become_zombie(struct process *process)
 
 	process->state = PROCESS_ZOMBIE;
 	process->report = 0;
+	list_del(&process->action_peers);
 	discard_signals(process, &process->pending, ~0ULL);
 	list_for_each_safe(tracee, &process->tracees, ptrace.node)
 		ptrace_release(tracee);

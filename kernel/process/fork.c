@@ -36,6 +36,7 @@ static struct process *process_alloc(struct task *leader)
 	list_init(&process->tracees);
 	list_init(&process->child_waiters);
 	list_init(&process->pending.queue);
+	list_init(&process->action_peers);
 	list_init(&process->timers);
 	return process;
 }
@@ -116,6 +117,8 @@ static void inherit_process(struct process *child, unsigned long flags)
 	child->dumpable = from->dumpable;
 	child->exit_signal = flags & CLONE_PARENT ? from->exit_signal : (int)(flags & CSIGNAL);
 	memcpy(child->actions, from->actions, sizeof(child->actions));
+	if (flags & CLONE_SIGHAND)
+		list_add_tail(&child->action_peers, &from->action_peers);
 	memcpy(child->rlimits, from->rlimits, sizeof(child->rlimits));
 	set_parent(child, flags & CLONE_PARENT ? from->parent : from);
 }
@@ -174,10 +177,9 @@ static void wait_for_vfork_child(struct task *child)
 
 static bool flags_are_valid(unsigned long flags)
 {
-	/* Handlers belong to the process, so only threads share them. */
 	return !(flags & ~KNOWN_FLAGS) && (flags & CSIGNAL) <= NSIG &&
-	       !(flags & CLONE_THREAD) == !(flags & CLONE_SIGHAND) &&
-	       (flags & CLONE_VM || !(flags & CLONE_THREAD)) &&
+	       (flags & CLONE_SIGHAND || !(flags & CLONE_THREAD)) &&
+	       (flags & CLONE_VM || !(flags & CLONE_SIGHAND)) &&
 	       !(flags & CLONE_PARENT && current->process == init_process);
 }
 

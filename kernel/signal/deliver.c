@@ -118,7 +118,7 @@ bool signal_take(struct delivery *signal)
 	scoped_guard(spinlock_irqsave, &tasks_lock) {
 		signo = next_signal(current->process, signal);
 		if (signo && signal->action.sa_flags & SA_RESETHAND)
-			action_of(current->process, signo)->sa_handler = SIG_DFL;
+			action_reset_handler(signo);
 		signal_recheck();
 	}
 	if (signo && signal->action.sa_handler == SIG_DFL)

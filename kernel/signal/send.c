@@ -14,15 +14,6 @@ enum outcome {
 	QUEUED_WITHOUT_INFO
 };
 
-bool action_ignores(struct process *process, int signo)
-{
-	unsigned long handler = action_of(process, signo)->sa_handler;
-
-	/* init gets only the signals that it has a handler for. */
-	return handler == SIG_IGN || (handler == SIG_DFL && (sigmask(signo) & IGNORED_BY_DEFAULT ||
-							     process == init_process));
-}
-
 static void release_entry(struct process *process, struct queued_signal *entry)
 {
 	list_del_init(&entry->node);
@@ -336,7 +327,7 @@ void force_signal(int signo, int code, unsigned long address)
 
 	guard(spinlock_irqsave)(&tasks_lock);
 	if (current->blocked & sigmask(signo) || action_of(process, signo)->sa_handler == SIG_IGN) {
-		action_of(process, signo)->sa_handler = SIG_DFL;
+		action_reset_handler(signo);
 		current->blocked &= ~sigmask(signo);
 	}
 	if (action_ignores(process, signo))

@@ -20,12 +20,16 @@ struct queued_signal {
 	void (*dequeued)(struct queued_signal *entry, bool discarded);
 };
 
-static inline struct sigaction *action_of(struct process *process, int signo)
+static inline const struct sigaction *action_of(const struct process *process, int signo)
 {
 	return &process->actions[signo - 1];
 }
 
-bool action_ignores(struct process *process, int signo);
+bool action_ignores(const struct process *process, int signo);
+
+/* These change the caller's process, and its peers. */
+void action_set(int signo, const struct sigaction *action);
+void action_reset_handler(int signo);
 
 /* Whose right it is to send a signal. NULL is the kernel, which may send any. */
 struct sender {

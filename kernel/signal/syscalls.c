@@ -95,11 +95,9 @@ SYSCALL(rt_sigaction, int sig, const struct sigaction __user *act, struct sigact
 		if (act) {
 			new.sa_mask &= ~UNBLOCKABLE;
 			new.sa_flags &= KNOWN_ACTION_FLAGS;
-			*action_of(process, sig) = new;
+			action_set(sig, &new);
 			if (action_ignores(process, sig))
 				discard_everywhere(process, sigmask(sig));
-			else if (process->has_parked_timers)
-				timers_unpark(process);
 		}
 	}
 	return oact ? copy_to_user(oact, &old, sizeof(old)) : 0;

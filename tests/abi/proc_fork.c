@@ -194,6 +194,60 @@ TEST(a_clone_with_no_exit_signal_needs_wclone_or_wall)
 	CHECK_EXITS(child, 4);
 }
 
+static pid_t share_handlers_with(int (*run)(void *), void *arg)
+{
+	static char stack[65536] __attribute__((aligned(16)));
+
+	return OK(clone(run, stack + sizeof(stack), CLONE_VM | CLONE_SIGHAND | SIGCHLD, arg));
+}
+
+static bool has_handler(int signal)
+{
+	struct sigaction action;
+
+	OK(sigaction(signal, NULL, &action));
+	return action.sa_sigaction == do_nothing;
+}
+
+static int swap_handlers(void *gate)
+{
+	gate_wait(*(struct gate *)gate);
+	OK(kill(getpid(), SIGUSR1));
+	handle_signal(SIGUSR2, do_nothing, 0);
+	return 0;
+}
+
+TEST(processes_cloned_with_sighand_see_each_others_handlers)
+{
+	struct gate gate = gate_new();
+	pid_t child = share_handlers_with(swap_handlers, &gate);
+
+	handle_signal(SIGUSR1, do_nothing, SA_RESETHAND);
+	gate_open(gate);
+	CHECK_EXITS(child, 0);
+	CHECK(!has_handler(SIGUSR1));
+	CHECK(has_handler(SIGUSR2));
+}
+
+PROGRAM(install_a_handler)
+{
+	handle_signal(SIGUSR2, do_nothing, 0);
+	return has_handler(SIGUSR1);
+}
+
+static int exec_and_install_a_handler(void *unused)
+{
+	exec_program("install_a_handler", NULL);
+}
+
+TEST(exec_ends_the_sharing_of_handlers)
+{
+	handle_signal(SIGUSR1, do_nothing, 0);
+	CHECK_EXITS(share_handlers_with(exec_and_install_a_handler, NULL), 0);
+	CHECK(has_handler(SIGUSR1));
+	CHECK(!has_handler(SIGUSR2));
+}
+
 TEST(clone_flags_that_contradict_each_other_are_einval)
 {
 	FAILS(syscall(SYS_clone, CLONE_THREAD | CLONE_VM, 0, 0, 0, 0), EINVAL);

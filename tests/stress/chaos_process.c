@@ -133,6 +133,27 @@ ACTION(start_process, 3)
 	_exit(0);
 }
 
+static int rewrite_a_handler(void *unused)
+{
+	struct sigaction action;
+
+	(void)unused;
+	sigaction(SIGUSR2, NULL, &action);
+	sigaction(SIGUSR2, &action, NULL);
+	if (one_in(3))
+		exec_self();
+	return 0;
+}
+
+/* The child uses the caller's thread-local state, so the caller waits for it. */
+ACTION(share_handlers, 1)
+{
+	char stack[8 * PAGE] __attribute__((aligned(16)));
+
+	return remember(CHILDREN, clone(rewrite_a_handler, stack + sizeof(stack),
+					CLONE_VM | CLONE_SIGHAND | CLONE_VFORK | SIGCHLD, NULL));
+}
+
 static void *run_thread(void *seed)
 {
 	generation = 2;

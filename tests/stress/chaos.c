@@ -44,6 +44,7 @@ static __thread uint64_t state;
 static __thread sigjmp_buf *volatile recovery;
 static int pools[NR_POOLS][POOL_SIZE];
 static unsigned int pool_count[NR_POOLS];
+static volatile pid_t worker; /* of this lane */
 
 uint64_t random_word(void)
 {
@@ -229,10 +230,16 @@ static _Noreturn void work(uint64_t seed, bool as_user)
 	_exit(0);
 }
 
+/* The alarm cannot just interrupt the lane's wait: a SIGTRAP that comes with it restarts that. */
+static void kill_worker(int signal)
+{
+	(void)signal;
+	kill(-worker, SIGKILL);
+}
+
 static void run_worker(uint64_t seed, bool as_user)
 {
-	pid_t worker = fork();
-
+	worker = fork();
 	if (worker < 0)
 		err(1, "fork");
 	if (!worker)
@@ -265,7 +272,7 @@ static bool is_enough(long calls, time_t until)
 
 static _Noreturn void run_lane(uint64_t seed, long calls, time_t until)
 {
-	sigaction(SIGALRM, &(struct sigaction){ .sa_handler = on_signal }, NULL);
+	sigaction(SIGALRM, &(struct sigaction){ .sa_handler = kill_worker }, NULL);
 	/* Workers open events on their lane too. */
 	sigaction(SIGTRAP, &(struct sigaction){ .sa_handler = on_signal, .sa_flags = SA_RESTART },
 		  NULL);
